@@ -1,0 +1,52 @@
+// Package model describes the models that Pawl may call, and what a call costs.
+package model
+
+import (
+	"net/url"
+	"regexp"
+
+	"pawl/domain"
+)
+
+// Default names the profile that is used where none is named.
+const Default = "default"
+
+// Profile is an OpenAI-compatible endpoint and a model on it. It names the
+// variable that holds its key, so the key itself is never stored.
+type Profile struct {
+	Name        string `json:"name" required:"false"`
+	BaseURL     string `json:"base_url" doc:"The endpoint, such as https://api.openai.com/v1"`
+	Model       string `json:"model"`
+	KeyVariable string `json:"key_variable,omitempty" doc:"The server's environment variable that holds the key"`
+	Price       *Price `json:"price,omitempty" doc:"Paid work on a model with no price is refused"`
+	Concurrency int    `json:"concurrency,omitempty" doc:"The most calls at once; 8 by default"`
+}
+
+// Lanes is how many calls may be under way at once.
+func (p Profile) Lanes() int {
+	if p.Concurrency == 0 {
+		return 8
+	}
+	return p.Concurrency
+}
+
+var variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+
+// Validate refuses a profile that could not be called, or that holds a secret.
+// Its messages repeat neither the URL nor the variable, in case one does.
+func (p Profile) Validate() error {
+	endpoint, err := url.Parse(p.BaseURL)
+	switch {
+	case err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https":
+		return domain.BadField("base_url", "must be an http or https URL, such as https://api.openai.com/v1")
+	case endpoint.User != nil || endpoint.RawQuery != "":
+		return domain.BadField("base_url", "may not hold credentials or a query; name the key's variable in key_variable")
+	case p.Model == "":
+		return domain.BadField("model", "is required")
+	case p.KeyVariable != "" && !variableName.MatchString(p.KeyVariable):
+		return domain.BadField("key_variable", "must be the name of an environment variable, such as OPENAI_API_KEY, and not the key")
+	case p.Concurrency < 0 || p.Concurrency > 1000:
+		return domain.BadField("concurrency", "must be from 1 to 1000")
+	}
+	return domain.CheckName("name", p.Name)
+}
