@@ -1,0 +1,124 @@
+package llm
+
+import (
+	"cmp"
+	"encoding/json"
+	"time"
+
+	openai "github.com/sashabaranov/go-openai"
+
+	"pawl/domain"
+	"pawl/domain/model"
+)
+
+// DefaultMaxTokens limits a reply when the request does not, so every call has a ceiling.
+const DefaultMaxTokens = 4096
+
+const (
+	bytesPerToken = 4   // typical of English; no text has more tokens than bytes
+	likelyOutput  = 300 // tokens
+
+	// Chat templates add text of their own, to the prompt and around each message and tool.
+	promptOverhead  = 512
+	messageOverhead = 16
+)
+
+// Tool is a function that the model may ask to have called.
+type Tool struct {
+	Name, Description string
+	Parameters        map[string]any // a JSON Schema
+}
+
+// Request is what to ask a model.
+type Request struct {
+	Messages          []domain.Message
+	Tools             []Tool
+	Temperature, TopP *float64 // nil leaves it to the endpoint
+	MaxTokens         int      // 0 means DefaultMaxTokens
+	ParallelToolCalls *bool
+	Timeout           time.Duration // counted from when the call has a lane; 0 means 10 minutes
+}
+
+// Quote prices one call, whether by Chat or by Ask.
+func (r Request) Quote(price model.Price) model.Quote {
+	size := r.size()
+	likely := model.Usage{Input: estimateTokens(size), Output: min(likelyOutput, r.maxTokens())}
+	return model.Quote{
+		Calls:   1,
+		Likely:  price.Cost(likely),
+		Ceiling: price.Ceiling(size+promptOverhead+maxShapeTokens, r.maxTokens()),
+	}
+}
+
+// size is the length of the prompt in bytes.
+func (r Request) size() int {
+	size := messageOverhead * (len(r.Messages) + len(r.Tools))
+	for _, message := range r.Messages {
+		size += len(message.Content)
+	}
+	for _, tool := range r.Tools {
+		text, _ := json.Marshal(tool) // a tool that can't be encoded is never sent, so costs nothing
+		size += len(text)
+	}
+	return size
+}
+
+func estimateTokens(bytes int) int { return (bytes + bytesPerToken - 1) / bytesPerToken }
+
+func (r Request) maxTokens() int { return cmp.Or(max(r.MaxTokens, 0), DefaultMaxTokens) }
+
+func (r Request) timeout() time.Duration { return cmp.Or(r.Timeout, defaultTimeout) }
+
+// body is the request in the form that the endpoint is known to accept, apart from its sampling.
+func (c call) body() openai.ChatCompletionRequest {
+	body := openai.ChatCompletionRequest{Model: c.profile.Model}
+	messages := c.Messages
+	if c.shape != nil {
+		messages = c.shape.describe(messages)
+	}
+	for _, message := range messages {
+		// go-openai leaves out empty content, and endpoints refuse a message that has none.
+		body.Messages = append(body.Messages, openai.ChatCompletionMessage{Role: message.Role, Content: cmp.Or(message.Content, " ")})
+	}
+	for _, tool := range c.Tools {
+		body.Tools = append(body.Tools, tool.definition())
+	}
+	if len(c.Tools) > 0 && c.ParallelToolCalls != nil {
+		body.ParallelToolCalls = *c.ParallelToolCalls
+	}
+	if c.quirks.has(noMaxTokens) {
+		body.MaxCompletionTokens = c.maxTokens()
+	} else {
+		body.MaxTokens = c.maxTokens()
+	}
+	if c.shape != nil && !c.quirks.has(noSchema) {
+		body.ResponseFormat = c.shape.format()
+	}
+	return body
+}
+
+func (t Tool) definition() openai.Tool {
+	if t.Parameters == nil {
+		t.Parameters = map[string]any{"type": "object", "properties": map[string]any{}}
+	}
+	return openai.Tool{
+		Type:     openai.ToolTypeFunction,
+		Function: &openai.FunctionDefinition{Name: t.Name, Description: t.Description, Parameters: t.Parameters},
+	}
+}
+
+// sampling holds the fields that go-openai would drop when they are zero.
+type sampling struct {
+	Temperature *float64 `json:"temperature,omitempty"`
+	TopP        *float64 `json:"top_p,omitempty"`
+}
+
+func (c call) sampling() (s sampling) {
+	if !c.quirks.has(noTemperature) {
+		s.Temperature = c.Temperature
+	}
+	if !c.quirks.has(noTopP) {
+		s.TopP = c.TopP
+	}
+	return s
+}
