@@ -24,7 +24,7 @@ var (
 	saysNoQuota      = regexp.MustCompile(`insufficient_quota|billing_hard_limit|billing_not_active|credit balance is too low`)
 	saysBadKey       = regexp.MustCompile(`invalid_api_key|api_key_invalid|incorrect api key provided`)
 	saysUnknownModel = regexp.MustCompile(`model_not_found|deploymentnotfound|unknown_model|not a valid model id|invalid model (id|name)`)
-	saysNoSuchModel  = regexp.MustCompile(`model\b.{0,200}(not found|does not exist)|no endpoints found for|not a chat model`)
+	saysNoSuchModel  = regexp.MustCompile(`\bmodel .{0,200}(not found|does not exist)|no endpoints found for|not a chat model`)
 	saysNoProvider   = regexp.MustCompile(`no endpoints found`)
 	saysTooLong      = regexp.MustCompile(`context[ _](length|size|window)|maximum model length|prompt is too long`)
 	saysFiltered     = regexp.MustCompile(`content_filter|content_policy|flagged`)
