@@ -55,6 +55,9 @@ func Read(data []byte, options Options) (Reading, error) {
 		if err != nil {
 			return Reading{}, err
 		}
+		if r.reply != "" && reading.Expected == "" {
+			reading.Expected = reading.Input
+		}
 		maps.Copy(variables, c.Vars)
 		reading.Cases = append(reading.Cases, c)
 		reading.Lines = append(reading.Lines, row.Line)

@@ -43,7 +43,12 @@ const (
 // Other tools group columns, as in inputs.question and output_text.
 var (
 	inputGroup    = regexp.MustCompile(`(?i)^(?:inputs?[._ ]|vars\.|fields\.)(.+)`)
-	expectedGroup = regexp.MustCompile(`(?i)^(?:(?:reference_)?outputs?[._ ])(.+)`)
+	expectedGroup = regexp.MustCompile(`(?i)^(?:reference_)?outputs?[._ ](.+)`)
+)
+
+var (
+	unfoldedFrom = regexp.MustCompile(`(?i)^(inputs?|vars|fields)\.`)
+	nameWord     = regexp.MustCompile(`[\pL\pM\p{Nd}_]+`)
 )
 
 const unranked = 1000
@@ -85,8 +90,9 @@ func fold(name string) string {
 
 // known reports whether a name would be read as more than a variable.
 func (o Options) known(column string) bool {
-	_, isField := caseFields[fold(column)]
-	return isField || isAssertion(column) || o.names(column) || fold(column) == "fields" || fold(column) == chatHistory ||
+	name := fold(column)
+	_, isField := caseFields[name]
+	return isField || name == "fields" || name == "chathistory" || isAssertion(column) || o.names(column) ||
 		inputNames.rankInGroup(column, inputGroup) != unranked || expectedNames.rankInGroup(column, expectedGroup) != unranked
 }
 
@@ -174,6 +180,19 @@ func best(columns []string, rank func(column string) int) []string {
 		}
 	}
 	return found
+}
+
+// variableNames spells each column so that {{name}} can refer to it: "inputs.Order ID"
+// becomes Order_ID. A column keeps its own name if the new one is taken.
+func variableNames(columns []string) []string {
+	names := slices.Clone(columns)
+	for i, column := range columns {
+		name := strings.Join(nameWord.FindAllString(unfoldedFrom.ReplaceAllString(column, ""), -1), "_")
+		if name != "" && !slices.Contains(names, name) {
+			names[i] = name
+		}
+	}
+	return names
 }
 
 func unknownColumn(columns []string, role, named string, candidates []string) error {

@@ -3,6 +3,7 @@ package casefile
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,8 +14,6 @@ import (
 	"pawl/domain/dataset"
 	"pawl/formats/table"
 )
-
-const chatHistory = "chathistory"
 
 var roles = map[string]string{
 	"user": "user", "human": "user",
@@ -42,18 +41,22 @@ type turn struct {
 	} `json:"tool_calls"`
 }
 
-func (t turn) role() string { return roles[strings.ToLower(cmp.Or(t.Role, t.Type, t.From))] }
+func (t turn) speaker() string { return cmp.Or(t.Role, t.Type, t.From) }
+func (t turn) role() string    { return roles[fold(t.speaker())] }
 
 // conversation reports whether a cell is a list of chat messages.
 func (r *reader) conversation(cell table.Cell) (turns []turn, ok bool) {
 	if !r.Holds(cell, '[') || json.Unmarshal([]byte(cell.Text), &turns, asTyped) != nil {
 		return nil, false
 	}
-	return turns, !slices.ContainsFunc(turns, func(t turn) bool { return t.role() == "" })
+	return turns, slices.ContainsFunc(turns, func(t turn) bool { return t.role() != "" })
 }
 
 // fillConversation asks the last user turn, and expects what the assistant did next.
 func (r *reader) fillConversation(c *dataset.Case, turns []turn) error {
+	if err := checkRoles(turns); err != nil {
+		return err
+	}
 	asked := lastOf(turns, "user")
 	if asked < 0 {
 		asked = lastOf(turns, "system") // some evals put the whole question there
@@ -79,6 +82,13 @@ func (r *reader) fillConversation(c *dataset.Case, turns []turn) error {
 	return nil
 }
 
+func checkRoles(turns []turn) error {
+	if i := lastOf(turns, ""); i >= 0 {
+		return fmt.Errorf("has a message whose role is %.40q, not user, assistant, system or tool", turns[i].speaker())
+	}
+	return nil
+}
+
 func lastOf(turns []turn, role string) int {
 	for i, t := range slices.Backward(turns) {
 		if t.role() == role {
@@ -88,14 +98,16 @@ func lastOf(turns []turn, role string) int {
 	return -1
 }
 
-// fillChatHistory leaves as a variable any history that is not chat messages.
-func (r *reader) fillChatHistory(c *dataset.Case, cell table.Cell) error {
-	turns, ok := r.conversation(cell)
-	if !ok {
-		return r.variable(r.Columns[cell.Column])(c, cell)
+// chatHistory passes on any history that is not chat messages.
+func (r *reader) chatHistory(otherwise filler) filler {
+	return func(c *dataset.Case, cell table.Cell) error {
+		turns, ok := r.conversation(cell)
+		if !ok && cell.Text != "[]" {
+			return otherwise(c, cell)
+		}
+		r.addHistory(c, turns)
+		return checkRoles(turns)
 	}
-	r.addHistory(c, turns)
-	return nil
 }
 
 func (r *reader) addHistory(c *dataset.Case, turns []turn) {

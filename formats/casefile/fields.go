@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -50,6 +49,7 @@ var asTyped = json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontex
 // plan decides once, for each column, where its cells go.
 func (r *reader) plan(input, expected string) []filler {
 	fillers := make([]filler, len(r.Columns))
+	variables := variableNames(r.Columns)
 	for i, column := range r.Columns {
 		name := fold(column)
 		field, isField := caseFields[name]
@@ -62,23 +62,18 @@ func (r *reader) plan(input, expected string) []filler {
 			fillers[i] = r.fillExpected
 		case strings.HasPrefix(column, "__"):
 			fillers[i] = r.promptfooColumn(column)
-		case name == chatHistory:
-			fillers[i] = r.fillChatHistory
+		case name == "chathistory":
+			fillers[i] = r.chatHistory(variable(variables[i]))
 		case isField && name != "input" && name != "expected":
 			fillers[i] = r.field(name, field)
 		default:
-			fillers[i] = r.variable(column)
+			fillers[i] = variable(variables[i])
 		}
 	}
 	return fillers
 }
 
-// variable names the member of a group without its group, if that name is free.
-func (r *reader) variable(column string) filler {
-	name := column
-	if match := inputGroup.FindStringSubmatch(column); match != nil && strings.HasSuffix(column, "."+match[1]) && !slices.Contains(r.Columns, match[1]) {
-		name = match[1]
-	}
+func variable(name string) filler {
 	return func(c *dataset.Case, cell table.Cell) error {
 		if c.Vars == nil {
 			c.Vars = make(map[string]string)

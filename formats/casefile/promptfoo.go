@@ -21,9 +21,10 @@ var (
 	// typedAssertion matches "type(threshold):value". A cell that starts with
 	// anything but one of promptfoo's types is an expected answer.
 	typedAssertion = regexp.MustCompile(`^((?:not-)?(?:` +
-		`(?:is|i?contains|model-graded|context|rouge|llm|g|answer)-[a-z-]{1,30}|i?contains|equals|regex|starts-with|` +
-		`grade|similar|factuality|cost|latency|fn|eval|javascript|python|ruby|file|` +
-		`webhook|classifier|moderation|levenshtein|bleu|gleu|meteor|perplexity|perplexity-score|select-best|finish-reason|word-count` +
+		`(?:is|i?contains|model-graded|rouge)-[a-z-]{1,30}|i?contains|equals|regex|starts-with|` +
+		`grade|llm-rubric|g-eval|similar|factuality|cost|latency|fn|eval|javascript|python|ruby|file|` +
+		`webhook|classifier|moderation|levenshtein|bleu|gleu|meteor|perplexity|perplexity-score|select-best|finish-reason|word-count|` +
+		`answer-relevance|context-(?:recall|relevance|faithfulness)` +
 		`))(?:\(([\d.]+)\))?(?::|$)`)
 )
 
@@ -50,8 +51,9 @@ func (r *reader) promptfooColumn(column string) filler {
 
 func (r *reader) fillAssertions(c *dataset.Case, cell table.Cell) error {
 	if fold(r.Columns[cell.Column]) != "assert" || !r.Holds(cell, '[') {
-		if match := typedAssertion.FindStringSubmatch(cell.Text); match != nil {
-			value := strings.TrimSpace(cell.Text[len(match[0]):])
+		text := strings.TrimSpace(cell.Text)
+		if match := typedAssertion.FindStringSubmatch(text); match != nil {
+			value := strings.TrimSpace(text[len(match[0]):])
 			r.assert(c, match[1], cmp.Or(value, match[2]), strings.Split(value, ","))
 			return nil
 		}

@@ -44,11 +44,15 @@ func (k keySet) suggest(typed string) string {
 	suggestion, least := "", 0
 	for _, key := range slices.Sorted(maps.Keys(k)) {
 		known := fold(key)
+		tolerance := max(1, len(known)/4)
+		if len(typed) > len(known)+tolerance {
+			continue
+		}
 		slips := levenshtein.ComputeDistance(typed, known)
 		if slips == 2 && sameLetters(typed, known) {
 			slips = 1 // two letters swapped
 		}
-		if slips <= max(1, len(known)/4) && (suggestion == "" || slips < least) {
+		if slips <= tolerance && (suggestion == "" || slips < least) {
 			suggestion, least = fmt.Sprintf("; did you mean %q?", key), slips
 		}
 	}

@@ -29,6 +29,7 @@ func (t *Table) readDelimited(text []byte, known func(string) bool) error {
 		t.Format = "tsv"
 	}
 	rows := newScanner(text, head.separator)
+	rows.columns = head.width
 	for {
 		r, err := rows.next()
 		switch {
@@ -56,9 +57,9 @@ func findHeader(text []byte, known func(string) bool) header {
 		guesses = append(guesses, guessHeader(text, separator, known))
 	}
 	best := slices.MaxFunc(guesses, func(a, b header) int {
-		return cmp.Or(cmp.Compare(a.known, b.known), cmp.Compare(a.filled, b.filled))
+		return cmp.Or(cmp.Compare(a.known, b.known), cmp.Compare(a.filled, b.filled), cmp.Compare(a.width, b.width))
 	})
-	if best.known == 1 && !slices.ContainsFunc(guesses, func(h header) bool { return h.line == best.line && h.width > 1 }) {
+	if best.known == 1 && best.width == 1 {
 		best.separator = noSeparator // in a plain list, commas are text
 	}
 	return best
@@ -84,13 +85,23 @@ func guessHeader(text []byte, separator byte, known func(string) bool) header {
 				h.known++
 			}
 		}
-		underTitles := r.spaced || 2*widest <= h.filled
-		if best.line == 0 || underTitles && (h.known > best.known || h.known == best.known && h.filled > 1 && best.filled == 1) {
+		underTitles := r.spaced || widest <= max(1, h.filled/2)
+		if best.line == 0 || underTitles && h.beats(best) {
 			best = h
 		}
 		widest = max(widest, h.filled)
 	}
 	return best
+}
+
+// beats reports whether h is a likelier header than an earlier record.
+func (h header) beats(earlier header) bool {
+	if h.known != earlier.known {
+		return h.known > earlier.known
+	}
+	// A known name alone on its line heads a plain list, whose items may hold separators.
+	headsList := earlier.known == 1 && earlier.width == 1 && !h.spaced
+	return earlier.filled == 1 && h.filled > 1 && !headsList
 }
 
 func (t *Table) addColumns(r record) error {

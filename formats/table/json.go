@@ -36,6 +36,9 @@ func (t *Table) readJSON(text []byte, format string, known func(string) bool) er
 			if rows, err = rows.unwrap(known); err != nil {
 				return err
 			}
+			if rows.at != start {
+				t.Notes.Add(plaintext.Line(text, rows.at), "the rows are the list that starts here; the keys around it are not read")
+			}
 		}
 		for row := range rows.items() {
 			line, counted = line+bytes.Count(text[counted:row.at], newline), row.at
@@ -49,9 +52,12 @@ func (t *Table) readJSON(text []byte, format string, known func(string) bool) er
 // badJSON blames the line of the last thing that could be read. In JSONL it
 // blames the row, since one that is cut short fails only in the next.
 func (t *Table) badJSON(text []byte, start int, err error) error {
+	if refusal := domain.Refusal(err); refusal != nil {
+		return refusal.OnLine(plaintext.Line(text, start))
+	}
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	if !ok {
-		return domain.TooLarge.Errorf("too_deep", "%v", err).OnLine(plaintext.Line(text, start))
+		return err
 	}
 	at := start
 	if t.Format == "json" {

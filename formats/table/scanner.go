@@ -22,29 +22,52 @@ type record struct {
 type scanner struct {
 	text      []byte
 	separator byte
+	columns   int // in the header, once it is known
 	at, line  int
 
-	decoder     jsontext.Decoder
+	decoder     *jsontext.Decoder
 	jsonTriedTo int // no byte is tried as JSON twice, which keeps the scan linear
 }
 
 func newScanner(text []byte, separator byte) *scanner {
-	return &scanner{text: text, separator: separator, line: 1}
+	return &scanner{text: text, separator: separator, line: 1, decoder: new(jsontext.Decoder)}
 }
 
 // next returns the next record that is not blank, or one with no cells at the end.
 func (s *scanner) next() (record, error) {
-	for spaced := false; s.at < len(s.text); spaced = true {
+	for first := s.line; s.skipBlankLines(); {
 		r, err := s.record()
 		if err != nil || len(r.cells) > 0 {
-			r.spaced = spaced
+			r.spaced = r.line > first
 			return r, err
 		}
 	}
 	return record{}, nil
 }
 
+// skipBlankLines reports whether any text is left.
+func (s *scanner) skipBlankLines() bool {
+	rest := s.text[min(s.at, len(s.text)):]
+	blank := rest[:len(rest)-len(bytes.TrimLeft(rest, " \n"+string(s.separator)))]
+	s.at += bytes.LastIndexByte(blank, '\n') + 1
+	s.line += bytes.Count(blank, newline)
+	return len(blank) < len(rest)
+}
+
+// record prefers to read JSON as one cell, unless only splitting it fills the row.
 func (s *scanner) record() (record, error) {
+	strict := *s
+	strict.jsonTriedTo = len(s.text)
+	r, err := s.cells()
+	if err == nil && r.width < s.columns {
+		if split, err := strict.cells(); err == nil && split.width == s.columns && strict.at == s.at {
+			return split, nil
+		}
+	}
+	return r, err
+}
+
+func (s *scanner) cells() (record, error) {
 	r, start := record{line: s.line}, s.at
 	for more := true; more; s.at++ {
 		cell, err := s.cell()
@@ -64,7 +87,7 @@ func (s *scanner) record() (record, error) {
 	return r, nil
 }
 
-// cell reads up to the next separator or line end. Outer spaces count only inside quotes.
+// cell reads up to the next separator or line end. Spaces after a separator are not part of it.
 func (s *scanner) cell() (string, error) {
 	start := s.skipSpaces(s.at)
 	end := start
@@ -87,7 +110,7 @@ func (s *scanner) cell() (string, error) {
 		end++
 	}
 	s.at = end
-	return string(bytes.TrimSpace(s.text[start:end])), nil
+	return string(s.text[start:end]), nil
 }
 
 // closingQuote finds the first quote that is not doubled, or else the end of the text.
@@ -110,7 +133,7 @@ func (s *scanner) skipJSON(start int) int {
 		return start
 	}
 	s.decoder.Reset(bytes.NewBuffer(s.text[start:]))
-	err := skipValue(&s.decoder)
+	err := skipValue(s.decoder)
 	s.jsonTriedTo = start + int(s.decoder.InputOffset())
 	if err != nil {
 		return start

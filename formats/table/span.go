@@ -2,13 +2,12 @@ package table
 
 import (
 	"bytes"
-	"fmt"
 	"iter"
 
 	"github.com/go-json-experiment/json/jsontext"
-)
 
-var errTooDeep = fmt.Errorf("the JSON is nested more than %d deep", maxDepth)
+	"pawl/domain"
+)
 
 // span is a valid JSON value and the offset in the file at which it starts.
 type span struct {
@@ -16,14 +15,17 @@ type span struct {
 	at    int
 }
 
-// skipValue validates the next value and its depth.
+// skipValue validates the next value and holds it to the limits.
 func skipValue(decoder *jsontext.Decoder) error {
 	for {
 		if _, err := decoder.ReadToken(); err != nil || decoder.StackDepth() == 0 {
 			return err
 		}
 		if decoder.StackDepth() > maxDepth {
-			return errTooDeep
+			return domain.TooLarge.Errorf("too_deep", "the JSON is nested more than %d deep", maxDepth)
+		}
+		if kind, tokens := decoder.StackIndex(decoder.StackDepth()); kind == '{' && tokens > 2*maxKeys {
+			return domain.TooLarge.Errorf("too_large", "a JSON object has more than %d keys", maxKeys)
 		}
 	}
 }

@@ -19,6 +19,7 @@ const (
 	maxCells    = 5_000_000
 	maxNameSize = 1000
 	maxDepth    = 64
+	maxKeys     = 100_000 // in one JSON object
 )
 
 // Options describe the file and what its reader is looking for.
