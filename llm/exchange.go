@@ -53,7 +53,7 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	x.status, x.header = response.StatusCode, response.Header
 	x.body, err = io.ReadAll(io.LimitReader(response.Body, maxResponseBytes))
 	if err != nil && x.succeeded() {

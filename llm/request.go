@@ -89,7 +89,7 @@ func (c call) body() openai.ChatCompletionRequest {
 	if c.quirks.has(noMaxTokens) {
 		body.MaxCompletionTokens = c.maxTokens()
 	} else {
-		body.MaxTokens = c.maxTokens()
+		body.MaxTokens = c.maxTokens() //nolint:staticcheck // some servers ignore its successor, and would have no limit
 	}
 	if c.shape != nil && !c.quirks.has(noSchema) {
 		body.ResponseFormat = c.shape.format()
