@@ -53,25 +53,27 @@ func In(text string) []Claim {
 // Source is a text that claims can be traced to. It is read only once a claim needs it.
 type Source struct {
 	keys    func() map[string]bool
+	joined  func() map[string]bool // the keys with the lines joined, since wrapping breaks dates
 	wording func() *suffixarray.Index
 }
 
 // NewSource returns text as a source.
 func NewSource(text string) Source {
 	return Source{
-		keys: sync.OnceValue(func() map[string]bool { return keysOf(readable(text)) }),
-		wording: sync.OnceValue(func() *suffixarray.Index {
-			return suffixarray.New([]byte(wording(readable(text))))
-		}),
+		keys:    sync.OnceValue(func() map[string]bool { return keysOf(readable(text)) }),
+		joined:  sync.OnceValue(func() map[string]bool { return keysOf(strings.Join(strings.Fields(readable(text)), " ")) }),
+		wording: sync.OnceValue(func() *suffixarray.Index { return suffixarray.New([]byte(wording(readable(text)))) }),
 	}
 }
 
 // Supports reports whether the source bears out the claim.
 func (s Source) Supports(c Claim) bool {
-	if c.Kind == Quotation {
-		return s.wording().Lookup([]byte(c.readings[0]), 1) != nil
-	}
-	return slices.ContainsFunc(c.readings, func(key string) bool { return s.keys()[key] })
+	return slices.ContainsFunc(c.readings, func(key string) bool {
+		if c.Kind == Quotation {
+			return s.wording().Lookup([]byte(key), 1) != nil
+		}
+		return s.keys()[key] || c.Kind == Date && s.joined()[key]
+	})
 }
 
 func keysOf(text string) map[string]bool {

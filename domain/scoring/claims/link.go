@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	link = regexp.MustCompile(`(?i)(https?://[\w.:-]+|[\w.+-]*@[\w.-]+|(?:[a-z0-9-]+\.)+[a-z]{2,}\b)([/?#][^\s<>"\x60|)\]\p{Han}\p{Hiragana}\p{Katakana}。、]*)?`)
+	link = regexp.MustCompile(`(?i)(https?://[\w.:-]+|@[\w.-]+|(?:[a-z0-9-]+\.)+[a-z]{2,}\b)([/?#][^\s<>"\x60|)\]\p{Han}\p{Hiragana}\p{Katakana}。、]*)?`)
 	// Without a scheme, a name such as notes.txt or Node.js is not taken for a site.
 	site = regexp.MustCompile(`^(https?://|www\.)|^[^/@]+\.((com|org|gov|edu)(\.[a-z]{2})?($|/)|(net|io|co|ai|app|dev|uk|example)/)`)
 )
@@ -42,7 +42,7 @@ func readLink(written string) Claim {
 	page, _, _ := strings.Cut(address, "#")
 	path, _, _ := strings.Cut(page, "?")
 	host, _, _ := strings.Cut(path, "/")
-	host = host[strings.LastIndex(host, "@")+1:]
+	host = strings.TrimPrefix(host, "@")
 
 	c := Claim{Kind: URL, Text: written, implies: []string{linkKey(page), linkKey(path), linkKey(host)}}
 	if site.MatchString(lower) {

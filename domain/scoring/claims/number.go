@@ -9,12 +9,14 @@ import (
 )
 
 var (
-	clock = regexp.MustCompile(`(?i)^(\d{1,2})(?::(\d\d)(?::\d\d(?:\.\d+)?)?(?: ?([ap])\.?m\b)?| ?([ap])\.?m\b)`)
-	// In order: 1.000,50; 1,000.50 and 1,00,000; 5,50; and the plain 5, 5.5 or 1.2.3.
-	numeral = regexp.MustCompile(`^(?:(\d{1,3}(?:\.\d{3})+,\d\d?\b)|\d{1,3}(?:,\d\d)*(?:,\d{3})+\b(?:\.\d+)?|(\d+,\d\d\b)|\d+(?:\.\d+)*)`)
+	clock = regexp.MustCompile(`(?i)^(\d{1,2})(?::(\d\d)(?::\d\d(?:\.\d+)?)?(?: ?([ap])\.?m\b)?|(?:\.([0-5]\d))? ?([ap])\.?m\b)`)
+	// In order: 1.000,50; 1,000.50, 1,00,000 and 10 000; 5,50; and the plain 5, 5.5 or 1.2.3.
+	numeral = regexp.MustCompile(`^(?:(\d{1,3}(?:\.\d{3})+,\d\d?\b)|\d{1,3}(?:,\d\d)*(?:,\d{3}| 000)+\b(?:\.\d+)?|(\d+,\d\d\b)|\d+(?:\.\d+)*)`)
 	listed  = regexp.MustCompile(`^\d+(?:\.\d+)*`)
 	scale   = regexp.MustCompile(`^(?:[kKM]| thousand| million| billion)\b`)
 	suffix  = regexp.MustCompile(`^[ -]?([%$€£¥₹]|[A-Za-z]+)`)
+	ungroup = strings.NewReplacer(",", "", " ", "")
+	named   = regexp.MustCompile(`(?:[A-Za-z]|[A-Z]-)$`)
 	jargon  = regexp.MustCompile(`^(?:2FA|[23]D|[345]G)\b`)
 )
 
@@ -32,10 +34,9 @@ var units = map[string]string{
 // readNumber reads the number or time that rest starts with, and measures it.
 func readNumber(before, rest string) (c Claim, size int) {
 	if m := clock.FindStringSubmatch(rest); m != nil {
-		return timeOfDay(m[0], atoi(m[1]), cmp.Or(m[2], "00"), strings.ToLower(m[3]+m[4])), len(m[0])
+		return timeOfDay(m[0], atoi(m[1]), cmp.Or(m[2], m[4], "00"), strings.ToLower(m[3]+m[5])), len(m[0])
 	}
 	written, value := readNumeral(before, rest)
-	previous, _ := utf8.DecodeLastRuneInString(before)
 	values := []string{value}
 	if word := scale.FindString(rest[len(written):]); word != "" {
 		written += word
@@ -52,8 +53,8 @@ func readNumber(before, rest string) (c Claim, size int) {
 		}
 	}
 	c = quantity(written, unit, values...)
-	if isLatin(previous) && size <= 2 || jargon.MatchString(rest) {
-		c.readings = nil // part of a name, such as MP3
+	if size <= 2 && named.MatchString(before[max(0, len(before)-2):]) || jargon.MatchString(rest) {
+		c.readings = nil // part of a name, such as MP3 or COVID-19
 	}
 	return c, size
 }
@@ -68,7 +69,7 @@ func readNumeral(before, rest string) (written, value string) {
 	case m[1] != "" || m[2] != "":
 		return written, shift(strings.Replace(strings.ReplaceAll(written, ".", ""), ",", ".", 1), 0)
 	default:
-		return written, shift(strings.ReplaceAll(written, ",", ""), 0)
+		return written, shift(ungroup.Replace(written), 0)
 	}
 }
 

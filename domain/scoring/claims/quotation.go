@@ -12,9 +12,9 @@ const quotationWords = 3
 
 var (
 	code = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
-	// A straight quote after a digit is inches.
-	quoteOrBracket = regexp.MustCompile(`\d"|"(?:[^"\\\n]|\\.)*"|[{}\[\]]`)
-	omission       = regexp.MustCompile(`\.\.\.|…|\[[^\]]*\]`)
+	// A quote after a digit is inches, and an escaped one opens nothing.
+	quoteOrBracket = regexp.MustCompile(`\d"|\\.|"(?:[^"\\\n]|\\.)*"|[{}\[\]]`)
+	omission       = regexp.MustCompile(`\.\.\.|…|\[[^\[\]]*\]`)
 )
 
 // quotations returns the passages that text puts in double quotes. Strings in
