@@ -1,0 +1,114 @@
+package dataset
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"pawl/domain"
+	"pawl/domain/scoring"
+)
+
+// One CasesAdded holds at most this much, so that it fits a message and a page of events.
+const (
+	chunkCases = 1000
+	chunkBytes = 512 << 10
+)
+
+// Import adds the cases that the dataset does not hold yet.
+type Import struct {
+	Cases   []Case
+	Mode    scoring.Mode // empty to keep
+	Share   *float64     // of the new cases to hold out; nil to keep
+	Replace bool         // also remove the cases that are not among these
+
+	Digest func(kind, text string) string
+	Seal   func(text []byte) domain.Sealed
+}
+
+// newcomer is a case on its way in.
+type newcomer struct {
+	Entry
+	text json.RawMessage
+	rank string
+}
+
+// Decide implements domain.Command.
+func (c Import) Decide(s *State, _ domain.Env) ([]event, error) {
+	switch {
+	case len(c.Cases) == 0:
+		return nil, domain.Invalid.Errorf("no_cases", "the file holds no cases")
+	case c.Mode != "" && !slices.Contains(scoring.Modes, c.Mode):
+		return nil, domain.BadField("grade", "must be auto, equals, contains or judge")
+	case c.Share != nil && (*c.Share < 0 || *c.Share > 1):
+		return nil, domain.BadField("holdout", "must be a share from 0 to 1, such as 0.5")
+	}
+	newcomers, absent, err := c.sift(s)
+	if err != nil {
+		return nil, err
+	}
+	revised := Revised{Version: s.Version + 1, Mode: cmp.Or(c.Mode, s.Mode, scoring.Auto), Draw: s.Draw}
+	if s.Version == 0 {
+		revised.Draw.Share = 0.5
+	}
+	if c.Share != nil && *c.Share != revised.Draw.Share {
+		revised.Draw = Draw{Share: *c.Share}
+	}
+	if c.Replace {
+		revised.Removed = absent
+	}
+	if len(newcomers)+len(revised.Removed) == 0 && revised.Mode == s.Mode && revised.Draw == s.Draw {
+		return nil, nil
+	}
+	revised.Draw.assign(newcomers, s.Entries)
+
+	events := []event{revised}
+	for len(newcomers) > 0 {
+		added, text, size := CasesAdded{}, []json.RawMessage{}, 0
+		for ; len(newcomers) > 0 && len(text) < chunkCases && size < chunkBytes; newcomers = newcomers[1:] {
+			added.Entries, text = append(added.Entries, newcomers[0].Entry), append(text, newcomers[0].text)
+			size += len(newcomers[0].text)
+		}
+		plain, err := json.Marshal(text)
+		if err != nil {
+			return nil, err
+		}
+		added.Text = c.Seal(plain)
+		events = append(events, added)
+	}
+	return events, nil
+}
+
+// sift returns the cases that are new, and the numbers of the held ones that the import lacks.
+func (c Import) sift(s *State) (newcomers []newcomer, absent []int, err error) {
+	offered := make(map[string]bool, len(s.Entries)+len(c.Cases))
+	for _, entry := range s.Entries {
+		if entry.Removed == 0 {
+			offered[entry.Digest] = false
+		}
+	}
+	for _, offer := range c.Cases {
+		split := offer.Split
+		offer.Split = "" // a case is the same case on either side
+		text, err := json.Marshal(offer)
+		if err != nil {
+			return nil, nil, err
+		}
+		digest := c.Digest("case", string(text))
+		if _, held := offered[digest]; !held {
+			input := scoring.Fold(offer.Input)
+			entry := Entry{Digest: digest, Input: c.Digest("input", input), Split: split}
+			if offer.Run != "" {
+				entry.Run = c.Digest("run", offer.Run)
+			}
+			newcomers = append(newcomers, newcomer{Entry: entry, text: text, rank: rank(input)})
+		}
+		offered[digest] = true
+	}
+	for i, entry := range s.Entries {
+		if entry.Removed == 0 && !offered[entry.Digest] {
+			absent = append(absent, i+1)
+		}
+	}
+	return newcomers, absent, nil
+}
