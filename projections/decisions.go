@@ -1,0 +1,99 @@
+package projections
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"pawl/domain"
+	"pawl/domain/access"
+	"pawl/domain/budget"
+	"pawl/domain/dataset"
+	"pawl/domain/evaluation"
+	"pawl/domain/installation"
+	"pawl/domain/playbook"
+	"pawl/domain/request"
+	"pawl/eventstore"
+)
+
+// Machines is every state machine that writes to the decision log.
+var Machines = []*domain.Definition{
+	access.Machine.Definition,
+	budget.Machine.Definition,
+	dataset.Machine.Definition,
+	evaluation.Machine.Definition,
+	installation.Machine.Definition,
+	playbook.Machine.Definition,
+	request.Machine.Definition,
+}
+
+// Decisions is the read models of the decision log.
+type Decisions struct {
+	*Runner
+	machines    map[string]*domain.Definition
+	states      stateCache
+	credentials credentials
+}
+
+// OpenDecisions opens the read models in a folder. They follow the log once Run is called.
+func OpenDecisions(ctx context.Context, dir string, log *eventstore.Log) (*Decisions, error) {
+	d := &Decisions{machines: map[string]*domain.Definition{}}
+	for _, machine := range Machines {
+		d.machines[machine.Name] = machine
+	}
+	var err error
+	d.Runner, err = openRunner(ctx, "decisions", filepath.Join(dir, "decisions.db"), eventsSchema+dueSchema+directorySchema, log, d.project)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.loadCredentials(ctx); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+// project keeps each event, folds it into its stream's state, and derives the other read models from that state.
+func (d *Decisions) project(ctx context.Context, b *batch, entries []eventstore.Entry) (func(), error) {
+	touched := map[domain.Stream]*Snapshot{}
+	for _, entry := range entries {
+		envelope, err := unwrap(entry)
+		if err != nil {
+			return nil, err
+		}
+		stream := envelope.Stream()
+		machine := d.machines[stream.Machine]
+		if machine == nil {
+			return nil, damaged(entry.Position, fmt.Errorf("this version of Pawl does not know the event type %s", envelope.Type))
+		}
+		if touched[stream] == nil {
+			before, err := d.Snapshot(ctx, stream)
+			if err != nil {
+				return nil, err
+			}
+			touched[stream] = before.fork(machine)
+		}
+		if err := touched[stream].apply(machine, entry, envelope); err != nil {
+			return nil, err
+		}
+		projectEvent(b, entry, envelope)
+	}
+	for stream, snapshot := range touched {
+		projectDue(b, stream, snapshot.State)
+		projectDirectory(b, stream, snapshot.State)
+	}
+	return func() {
+		for stream, snapshot := range touched {
+			d.states.put(stream, snapshot)
+			d.credentials.project(stream, snapshot.State)
+		}
+	}, nil
+}
+
+func unwrap(entry eventstore.Entry) (envelope eventstore.Envelope, err error) {
+	if err := json.Unmarshal(entry.Data, &envelope); err != nil {
+		return envelope, damaged(entry.Position, err)
+	}
+	return envelope, nil
+}
