@@ -1,0 +1,75 @@
+package calls
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"strings"
+
+	"pawl/domain"
+	"pawl/domain/dataset"
+	"pawl/domain/model"
+	"pawl/domain/scoring"
+	"pawl/llm"
+)
+
+//go:embed prompts/judge.txt
+var judgePrompt string
+
+type judgement struct {
+	Rulings []struct {
+		Quote string  `json:"quote"`
+		Score float64 `json:"score" minimum:"0" maximum:"1"`
+	} `json:"rulings" doc:"One for each criterion, in order"`
+}
+
+// judgeRequest says nothing of which version answered. Its material is JSON, so
+// nothing in an answer can pose as the end of it.
+func judgeRequest(c dataset.Case, answer scoring.Answer, criteria []scoring.Criterion) llm.Request {
+	type criterion struct {
+		Number int    `json:"number"`
+		Text   string `json:"criterion"`
+	}
+	material := struct {
+		Conversation []domain.Message  `json:"conversation"`
+		Vars         map[string]string `json:"context,omitempty"`
+		Answer       string            `json:"answer"`
+		ToolCalls    []domain.ToolCall `json:"tool_calls,omitempty"`
+		Criteria     []criterion       `json:"criteria"`
+	}{Conversation: conversation(c), Vars: c.Vars, Answer: answer.Text, ToolCalls: answer.ToolCalls}
+	for i, each := range criteria {
+		material.Criteria = append(material.Criteria, criterion{i + 1, each.Text})
+	}
+	return llm.Request{Temperature: new(0.0), Messages: []domain.Message{{Role: "system", Content: judgePrompt}, {Role: "user", Content: quote(material)}}}
+}
+
+// quoteJudge prices the judge for an answer that has not been given yet.
+func quoteJudge(c dataset.Case, task scoring.Task, maxTokens int, price model.Price) model.Quote {
+	typical := scoring.Answer{Text: strings.Repeat("an answer ", 80)}
+	quote := judgeRequest(c, typical, task.Criteria(typical)).Quote(price)
+	// Escaped, and in the judge's own tokens, the longest answer may take twice as many.
+	quote.Ceiling = quote.Ceiling.Plus(price.Ceiling(2*cmp.Or(maxTokens, llm.DefaultMaxTokens), 0))
+	return quote
+}
+
+func judge(ctx context.Context, client *llm.Client, profile model.Profile, c dataset.Case, answer scoring.Answer, criteria []scoring.Criterion) ([]scoring.Ruling, model.Bill, error) {
+	if len(criteria) == 0 {
+		return nil, model.Bill{}, nil
+	}
+	reply, bill, err := llm.Ask[judgement](ctx, client, profile, judgeRequest(c, answer, criteria))
+	var rulings []scoring.Ruling
+	for _, ruling := range reply.Rulings {
+		rulings = append(rulings, scoring.Ruling{Score: ruling.Score, Quote: ruling.Quote})
+	}
+	return rulings, bill, err
+}
+
+// quote writes a value as one line of JSON, for a model to read.
+func quote(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // the values are strings, and JSON that has been read
+	return strings.TrimSuffix(text.String(), "\n")
+}

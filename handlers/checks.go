@@ -1,0 +1,135 @@
+package handlers
+
+import (
+	"time"
+
+	"pawl/domain"
+	"pawl/domain/access"
+	"pawl/domain/evaluation"
+	"pawl/domain/playbook"
+	"pawl/projections"
+)
+
+// startCheck begins a check of the live version, or joins the one under way, and returns its evaluation.
+func (tx *Tx) startCheck(name string) (string, error) {
+	state, err := tx.existing(name)
+	if err != nil {
+		return "", err
+	}
+	if err := state.CanCheck(); err != nil {
+		return "", err
+	}
+	if state.Checking != nil {
+		return state.Checking.Evaluation, nil
+	}
+	trial, err := tx.plan(name, state, nil)
+	if err != nil {
+		return "", err
+	}
+	quote, err := tx.price(trial, 0)
+	if err != nil {
+		return "", err
+	}
+	id := tx.newID()
+	if _, err := tx.change(name, playbook.StartCheck{Evaluation: id}); err != nil {
+		return "", err
+	}
+	return id, tx.evaluation(id).do(evaluation.Start{Plan: trial.Plan, Quote: quote})
+}
+
+// CheckRequest asks for a check.
+type CheckRequest struct {
+	PlaybookRef
+	Wait *int `query:"wait" doc:"Seconds to wait for the finding: 10 by default, 60 at most"`
+	Body struct {
+		Confirmed bool `json:"confirmed,omitempty" doc:"Not needed: turning autopilot on was the consent"`
+	}
+}
+
+// Check is a check, which may still be running.
+type Check struct {
+	Evaluation string `json:"evaluation"`
+	Running    bool   `json:"running"`
+	*playbook.Finding
+}
+
+// CheckNow runs the autopilot check.
+var CheckNow = define(Spec{
+	Name: "check_playbook", Route: "POST /v1/playbooks/{name}/check", Needs: access.Evaluate,
+	Summary: "Run the autopilot check now. If it finds the playbook weak, a candidate is written and tested",
+}, func(tx *Tx, in *CheckRequest) (Check, error) {
+	id, err := tx.startCheck(in.Name)
+	return Check{Evaluation: id, Running: true}, err
+}).then(func(tx *Tx, in *CheckRequest, check Check) (Check, error) {
+	wait := 10
+	if in.Wait != nil {
+		wait = min(*in.Wait, 60)
+	}
+	for timeout := time.After(time.Duration(wait) * time.Second); !tx.DryRun; {
+		changed := tx.service.Decisions.Changed()
+		state := tx.playbook(in.Name).at(projections.Moment{}).State.(*playbook.State)
+		if check.Running = state.Checking != nil && state.Checking.Evaluation == check.Evaluation; !check.Running {
+			if last := state.LastCheck; last != nil && last.Evaluation == check.Evaluation {
+				check.Finding = last
+			}
+			break
+		}
+		select {
+		case <-changed:
+		case <-timeout:
+			return check, nil
+		case <-tx.ctx.Done():
+			return check, nil
+		}
+	}
+	if f := check.Finding; f != nil && f.Health == playbook.Inconclusive && f.Samples == nil {
+		return check, domain.Upstream.Errorf("model_failed", "no sample answer could be graded: %s", f.Trouble)
+	}
+	return check, nil
+})
+
+// lasting reports whether an error is a refusal that trying again soon would not change.
+func lasting(err error) bool {
+	return domain.Refusal(err) != nil && !domain.IsKind(err, domain.Unavailable)
+}
+
+// StartDueCheck begins the scheduled check. One that cannot start is recorded with the reason.
+var StartDueCheck = define(Spec{Name: "start_due_check", Needs: access.Work}, func(tx *Tx, in *PlaybookRef) (Nothing, error) {
+	if at, scheduled := tx.playbook(in.Name).state().NextCheck(); !scheduled || at.After(tx.env.Now) {
+		return Nothing{}, nil
+	}
+	_, err := tx.startCheck(in.Name)
+	if lasting(err) {
+		_, err = tx.change(in.Name, playbook.FinishCheck{Trouble: err.Error()})
+	}
+	return Nothing{}, err
+})
+
+// Votes is the count of a watched version's outcomes so far.
+type Votes struct {
+	PlaybookRef
+	Watch playbook.Watch
+	Count projections.Count
+}
+
+// WatchVersion brings a count up to date, and gives the verdict on the live version if it is time for one.
+var WatchVersion = define(Spec{Name: "watch_version", Needs: access.Work}, func(tx *Tx, in *Votes) (Votes, error) {
+	votes, watch := *in, tx.playbook(in.Name).state().Watch
+	if watch == nil {
+		return Votes{}, nil
+	}
+	if !watch.Same(votes.Watch) {
+		votes.Watch, votes.Count = *watch, projections.Count{}
+	}
+	if !tx.env.Now.Before(watch.Until) {
+		if err := tx.service.syncRuns(tx.ctx); err != nil {
+			return votes, err
+		}
+	}
+	var err error
+	if votes.Count, err = tx.service.Runs.CountVotes(tx.ctx, tx.book(in.Name), watch.Version, watch.From, votes.Count, watch.Alarmed); err != nil {
+		return votes, err
+	}
+	_, err = tx.change(in.Name, playbook.Observe{Watch: *watch, Outcomes: votes.Count.Record})
+	return votes, err
+})

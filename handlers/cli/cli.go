@@ -1,0 +1,170 @@
+// Package cli is the pawl command's client side: it reads arguments, calls a
+// server over HTTP, and prints what people need to know.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pawl/domain"
+	"pawl/handlers"
+	"pawl/handlers/api"
+)
+
+// DefaultAddress is where a server listens, and the CLI looks, unless told otherwise.
+const DefaultAddress = "127.0.0.1:8700"
+
+// Exit statuses.
+const (
+	exitFailure      = 1
+	exitBadInput     = 2
+	exitInconclusive = 3
+)
+
+// exit ends the program with a status, once everything has been said.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// Terminal is what a command runs in.
+type Terminal struct {
+	In       io.Reader
+	Out, Err io.Writer
+	Getenv   func(string) string
+}
+
+// Home is the folder of the default data and the saved keys.
+func (t Terminal) Home() string {
+	return filepath.Join(cmp.Or(t.Getenv("HOME"), t.Getenv("USERPROFILE")), ".pawl")
+}
+
+// KeyFile is where a local server leaves its admin key for the CLI.
+func (t Terminal) KeyFile(serverURL string) string {
+	address := strings.Replace(strings.TrimRight(strings.TrimPrefix(serverURL, "http://"), "/"), "localhost:", "127.0.0.1:", 1)
+	return filepath.Join(t.Home(), "keys", url.QueryEscape(strings.ReplaceAll(address, ":", "_")))
+}
+
+// session is one run of a client command.
+type session struct {
+	Terminal
+	ctx    context.Context //nolint:containedctx // a session lives for one command
+	client api.Client
+	json   bool
+}
+
+// Run runs a command line, and returns its exit status. The server's own commands are passed in.
+func Run(ctx context.Context, args []string, t Terminal, local ...*cobra.Command) int {
+	s := &session{Terminal: t, ctx: ctx}
+	s.client.URL = cmp.Or(t.Getenv("PAWL_URL"), "http://"+DefaultAddress)
+	if !strings.Contains(s.client.URL, "://") {
+		s.client.URL = "http://" + s.client.URL
+	}
+	saved, _ := os.ReadFile(t.KeyFile(s.client.URL)) // with no key, the server says that one is needed
+	s.client.Key = strings.TrimSpace(cmp.Or(t.Getenv("PAWL_KEY"), string(saved), t.Getenv("PAWL_ADMIN_KEY")))
+
+	started := false
+	root := &cobra.Command{
+		Use:   "pawl",
+		Short: "Pawl keeps your agents' playbooks, and lets a change go live only when it is shown to be better",
+		Long: "Pawl keeps your agents' playbooks, and lets a change go live only when it is shown to be better.\n\n" +
+			"Commands talk to the server at PAWL_URL with the key in PAWL_KEY: by default, the local server and its saved key.",
+		Example:      "  pawl demo\n  pawl serve &\n  pawl push support.md\n  pawl status support",
+		SilenceUsage: true, SilenceErrors: true,
+		PersistentPreRun: func(*cobra.Command, []string) { started = true },
+	}
+	root.AddCommand(local...)
+	root.AddCommand(s.push(), s.pull(), s.status(), s.history(), s.diff(), s.check(), s.test(), s.cancel(), s.rollback(), s.promote(), s.dataset(), s.keys(), s.events())
+	root.SetArgs(append([]string{}, args...))
+	root.SetOut(t.Out)
+	root.SetErr(t.Err)
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !started {
+		s.note("pawl: %v\nUsage: %s\nSee %s --help", err, command.UseLine(), command.CommandPath())
+		return exitBadInput
+	}
+	return s.explain(err)
+}
+
+// explain says what went wrong, and returns the exit status.
+func (s *session) explain(err error) int {
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exit](err); ok {
+		return int(status)
+	}
+	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
+		err = fmt.Errorf("no server answers at %s: start one with pawl serve, or set PAWL_URL", s.client.URL)
+	}
+	s.note("pawl: %v", err)
+	problem, refused := errors.AsType[*api.Problem](err)
+	if refused && problem.Status == http.StatusUnauthorized {
+		s.note("Set PAWL_KEY to a key of the server at %s.", s.client.URL)
+	}
+	if refused && problem.Status < http.StatusInternalServerError || domain.IsKind(err, domain.Invalid) || domain.IsKind(err, domain.TooLarge) {
+		return exitBadInput
+	}
+	return exitFailure
+}
+
+// command makes a client command, which can print its result as JSON.
+func (s *session) command(use, short, example string, args cobra.PositionalArgs, run func(args []string) error) *cobra.Command {
+	c := &cobra.Command{Use: use, Short: short, Example: example, Args: args, RunE: func(_ *cobra.Command, args []string) error { return run(args) }}
+	c.Flags().BoolVar(&s.json, "json", false, "print the result as JSON")
+	return c
+}
+
+// group makes a command that only holds others.
+func group(use, short string, members ...*cobra.Command) *cobra.Command {
+	c := &cobra.Command{Use: use, Short: short, Example: members[0].Example, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+	c.AddCommand(members...)
+	return c
+}
+
+func call[In, Out any](s *session, op *handlers.Operation[In, Out], in In) (Out, error) {
+	return api.Call(s.ctx, s.client, op, in)
+}
+
+// all reads every page of a list.
+func all[T any](s *session, op *handlers.Operation[handlers.Paging, handlers.Page[T]]) (whole handlers.Page[T], err error) {
+	whole.Items = []T{}
+	for paging := (handlers.Paging{Limit: 1000}); ; {
+		page, err := call(s, op, paging)
+		if whole.Items = append(whole.Items, page.Items...); err != nil || page.Next == nil {
+			return whole, err
+		}
+		paging.After = *page.Next
+	}
+}
+
+// read reads a file, or standard input for "-", unless it is past a limit.
+func (s *session) read(path string, limit int64) ([]byte, error) {
+	from := s.In
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, domain.Invalid.Errorf("unreadable_file", "%v", err)
+		}
+		defer file.Close()
+		from = file
+	}
+	data, err := io.ReadAll(io.LimitReader(from, limit+1))
+	switch {
+	case err != nil:
+		return nil, domain.Invalid.Errorf("unreadable_file", "%v", err)
+	case int64(len(data)) > limit:
+		return nil, domain.TooLarge.Errorf("too_large", "%s is too large: the limit is %d MB", path, limit>>20)
+	}
+	return data, nil
+}

@@ -1,0 +1,78 @@
+package handlers
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pawl/domain"
+	"pawl/domain/access"
+	"pawl/domain/installation"
+	"pawl/projections"
+)
+
+// guardedEvents take more than the right to read, by type or by state machine.
+var guardedEvents = map[string]access.Permission{
+	"access":                       access.Manage,
+	"request":                      access.Manage,
+	"evaluation":                   access.ViewRuns,
+	"playbook.candidate_submitted": access.ViewRuns,
+}
+
+// EventQuery picks events.
+type EventQuery struct {
+	Paging
+	Playbook string `query:"playbook"`
+	Session  string `query:"session"`
+	Type     string `query:"type" doc:"Types such as playbook.version_went_live, or state machines such as playbook, with commas between"`
+}
+
+// ListEvents reads the decision log.
+var ListEvents = define(Spec{
+	Name: "list_events", Route: "GET /v1/events", Needs: access.Read, Filters: true,
+	Summary: "Read events after a position: a page, or with Accept: text/event-stream a stream that resumes by Last-Event-ID",
+}, func(tx *Tx, in *EventQuery) (Page[projections.Event], error) {
+	after, badCursor := in.number()
+	types, err := tx.eventTypes(in.Type)
+	if err = cmp.Or(badCursor, err, tx.Caller.Reach(in.Playbook)); err != nil {
+		return Page[projections.Event]{}, err
+	}
+	if in.Session != "" {
+		return Page[projections.Event]{}, domain.NotFound.Errorf("session_not_found", "there is no session with the id %.100q", in.Session)
+	}
+	filter := projections.EventFilter{Workspaces: []string{tx.Caller.Workspace}, Types: types, Playbook: in.Playbook, After: uint64(after), Limit: in.size()}
+	if tx.Caller.Has(access.Install) && in.Playbook == "" {
+		filter.Workspaces = append(filter.Workspaces, installation.Workspace)
+	}
+	events, more, err := tx.service.Decisions.Events(tx.ctx, filter)
+	page := Page[projections.Event]{Items: events}
+	if more {
+		page.Next = new(strconv.FormatUint(events[len(events)-1].Position, 10))
+	}
+	return page, err
+})
+
+// eventTypes returns those of the wanted types that the caller may see.
+func (tx *Tx) eventTypes(wanted string) ([]string, error) {
+	visible := map[string]bool{}
+	for pattern := range strings.SplitSeq(wanted, ",") {
+		pattern = strings.TrimSuffix(strings.TrimSpace(pattern), ".*")
+		known := false
+		for _, machine := range projections.Machines {
+			for name := range machine.Events {
+				if wanted != "" && pattern != name && pattern != machine.Name {
+					continue
+				}
+				if known = true; tx.Caller.Has(cmp.Or(guardedEvents[name], guardedEvents[machine.Name], access.Read)) {
+					visible[name] = true
+				}
+			}
+		}
+		if !known {
+			return nil, domain.BadField("type", "has %.100q, which is no event type or state machine; an example is playbook.version_went_live", pattern)
+		}
+	}
+	return slices.Collect(maps.Keys(visible)), nil
+}

@@ -1,0 +1,163 @@
+package handlers
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"pawl/domain"
+	"pawl/domain/access"
+	"pawl/domain/budget"
+	"pawl/domain/installation"
+	"pawl/domain/model"
+)
+
+// purse is one of the budgets that a playbook's paid work must fit.
+type purse struct {
+	ledger instance[budget.State]
+	limit  domain.Money
+	whose  string
+}
+
+func (tx *Tx) organisationLedger(month string) instance[budget.State] {
+	return open(tx, budget.Machine, installation.Workspace, month)
+}
+
+func (tx *Tx) purses(name, month string) [2]purse {
+	organisation := cmp.Or(tx.installation().state().Budget, new(domain.Money(math.MaxInt64)))
+	return [2]purse{
+		{open(tx, budget.Machine, tx.Caller.Workspace, name+"/"+month), tx.playbook(name).state().Settings.Budget(), "the playbook's monthly_budget_usd"},
+		{tx.organisationLedger(month), *organisation, "the organisation's monthly budget"},
+	}
+}
+
+// afford refuses an amount that would not fit even if every call under way turned out to be free.
+func (tx *Tx) afford(name string, amount domain.Money) error {
+	for _, p := range tx.purses(name, budget.Month(tx.env.Now)) {
+		if left := max(0, p.limit-p.ledger.state().Spent); amount > left {
+			return domain.OverBudget.Errorf("over_budget", "this needs %s, and %s is left of %s (%s)", amount, left, p.whose, p.limit)
+		}
+	}
+	return nil
+}
+
+// Lease is who wants to make paid calls, and by when they will have recorded them.
+type Lease struct {
+	Worker string
+	For    time.Duration
+}
+
+// claim reserves as many of some calls as fit. It returns none, and no error,
+// while it is only other calls' reservations that are in the way.
+func (tx *Tx) claim(name string, lease Lease, ceilings []domain.Money) ([]model.Claim, error) {
+	if len(ceilings) == 0 {
+		return nil, nil
+	}
+	if err := tx.afford(name, ceilings[0]); err != nil {
+		return nil, err
+	}
+	month := budget.Month(tx.env.Now)
+	purses := tx.purses(name, month)
+	free := min(purses[0].ledger.state().Free(purses[0].limit), purses[1].ledger.state().Free(purses[1].limit))
+	var claims []model.Claim
+	var total domain.Money
+	for _, ceiling := range ceilings {
+		if total.Plus(ceiling) > free {
+			break
+		}
+		total += ceiling
+		claims = append(claims, model.Claim{Worker: lease.Worker, Deadline: tx.env.Now.Add(lease.For), Month: month, Reserved: ceiling})
+	}
+	for _, p := range purses {
+		if err := p.ledger.do(budget.Reserve{Amount: total, Limit: p.limit}); err != nil {
+			return nil, err
+		}
+	}
+	return claims, nil
+}
+
+// settlement sums up calls that have ended, by the month that holds their reservations.
+type settlement map[string]budget.Settle
+
+func (s settlement) add(claim model.Claim, bill model.Bill) settlement {
+	sum := s[claim.Month]
+	s[claim.Month] = budget.Settle{Released: sum.Released + claim.Reserved, Bill: sum.Plus(bill), Purpose: budget.Improvement}
+	return s
+}
+
+func (tx *Tx) settle(name string, s settlement) error {
+	for month, sum := range s {
+		for _, p := range tx.purses(name, month) {
+			if err := p.ledger.do(sum); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Spend is one month of one budget.
+type Spend struct {
+	Month  string        `json:"month"`
+	Budget *domain.Money `json:"monthly_budget_usd" nullable:"true" doc:"Null for no limit"`
+	budget.State
+}
+
+// InMonth picks a month.
+type InMonth struct {
+	Month string `query:"month" doc:"Such as 2027-01; this month, in UTC, by default"`
+}
+
+func (in InMonth) month(now time.Time) (string, error) {
+	month := cmp.Or(in.Month, budget.Month(now))
+	if _, err := time.Parse("2006-01", month); err != nil {
+		return "", domain.BadField("month", "must be a month such as 2027-01")
+	}
+	return month, nil
+}
+
+// PlaybookInMonth addresses one month of a playbook.
+type PlaybookInMonth struct {
+	PlaybookRef
+	InMonth
+}
+
+// GetSpend reads what Pawl has spent on a playbook.
+var GetSpend = define(Spec{
+	Name: "get_playbook_spend", Route: "GET /v1/playbooks/{name}/spend", Needs: access.Read,
+	Summary: "Read what checks, rewrites and shadow tests of a playbook have cost in a month",
+}, func(tx *Tx, in *PlaybookInMonth) (Spend, error) {
+	month, badMonth := in.month(tx.env.Now)
+	if _, err := tx.existing(in.Name); err != nil || badMonth != nil {
+		return Spend{}, cmp.Or(err, badMonth)
+	}
+	own := tx.purses(in.Name, month)[0]
+	return Spend{Month: month, Budget: &own.limit, State: *own.ledger.state()}, nil
+})
+
+func (tx *Tx) organisationSpend(month string) Spend {
+	return Spend{Month: month, Budget: tx.installation().state().Budget, State: *tx.organisationLedger(month).state()}
+}
+
+// GetBudget reads the organisation's budget.
+var GetBudget = define(Spec{
+	Name: "get_budget", Route: "GET /v1/budget", Needs: access.Install,
+	Summary: "Read the organisation's budget, and what all workspaces have spent in a month",
+}, func(tx *Tx, in *InMonth) (Spend, error) {
+	month, err := in.month(tx.env.Now)
+	return tx.organisationSpend(month), err
+})
+
+// With brings a body.
+type With[B any] struct {
+	Body B
+}
+
+// SetBudget sets the organisation's budget.
+var SetBudget = define(Spec{
+	Name: "set_budget", Route: "PUT /v1/budget", Needs: access.Install,
+	Summary: "Limit what all playbooks together may spend in a month",
+}, func(tx *Tx, in *With[installation.SetBudget]) (Spend, error) {
+	err := tx.installation().do(in.Body)
+	return tx.organisationSpend(budget.Month(tx.env.Now)), err
+})

@@ -1,0 +1,179 @@
+package handlers
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"strings"
+
+	"pawl/domain"
+	"pawl/domain/access"
+	"pawl/domain/request"
+	"pawl/eventstore"
+)
+
+// Spec is what adapters need to know of an operation.
+type Spec struct {
+	Name    string
+	Summary string
+	Route   string // such as "GET /v1/playbooks"; empty if only Pawl itself may call it
+	Needs   access.Permission
+	Status  int   // of a success; 200 by default
+	MaxBody int64 // in bytes; 1 MB by default
+	MaxItem int64 // the limit on a body that could be an array, and is not
+
+	// Filters says that Run itself holds a key to its playbooks. Otherwise such a
+	// key may only use operations that address one of them.
+	Filters bool
+	// Reports says that it only writes run records, and that running it again
+	// under the same request id writes nothing new. It skips the decision log.
+	Reports bool
+	// Reads says that it changes nothing. A GET need not say so.
+	Reads bool
+
+	In, Out reflect.Type
+	invoke  func(context.Context, *Service, Call, any) (any, error)
+}
+
+// Operation is one thing that can be asked of Pawl. In's tags path and query,
+// and its field Body, say where HTTP finds each part of the input.
+type Operation[In, Out any] struct {
+	Spec
+	// Run reads and decides. It may be run again after a conflict, so it writes only through the Tx.
+	Run func(*Tx, *In) (Out, error)
+	// Then, if set, has the last word once the events are stored.
+	Then func(*Tx, *In, Out) (Out, error)
+}
+
+// Catalogue is every operation.
+var Catalogue []*Spec
+
+func define[In, Out any](spec Spec, run func(*Tx, *In) (Out, error)) *Operation[In, Out] {
+	op := &Operation[In, Out]{Spec: spec, Run: run}
+	op.In, op.Out = reflect.TypeFor[In](), reflect.TypeFor[Out]()
+	op.Reads = op.Reads || strings.HasPrefix(op.Route, "GET ")
+	op.Status, op.MaxBody = cmp.Or(op.Status, 200), cmp.Or(op.MaxBody, 1<<20)
+	op.invoke = func(ctx context.Context, s *Service, call Call, in any) (any, error) {
+		out, err := op.Do(ctx, s, call, in.(*In))
+		return &out, err
+	}
+	Catalogue = append(Catalogue, &op.Spec)
+	return op
+}
+
+func (op *Operation[In, Out]) then(finish func(*Tx, *In, Out) (Out, error)) *Operation[In, Out] {
+	op.Then = finish
+	return op
+}
+
+// Invoke is Do for an adapter, which knows the input and output only as pointers to a Spec's In and Out.
+func (spec *Spec) Invoke(ctx context.Context, s *Service, call Call, in any) (any, error) {
+	return spec.invoke(ctx, s, call, in)
+}
+
+// Call is who asks for an operation, and how.
+type Call struct {
+	Caller         access.Caller
+	IdempotencyKey string
+	DryRun         bool // decide, and store nothing
+
+	secret string
+}
+
+// AsPawl is a call that Pawl makes for itself.
+func AsPawl(workspace string) Call { return Call{Caller: access.System(workspace)} }
+
+// Do is the pipeline: authorise, deduplicate, load, decide and append, again if another writer was first.
+func (op *Operation[In, Out]) Do(ctx context.Context, s *Service, call Call, in *In) (out Out, err error) {
+	begin := Tx{ctx: ctx, service: s, Call: call}
+	if begin.about, err = op.admit(call, in); err != nil {
+		return out, err
+	}
+	if err := s.Decisions.Halted(); err != nil {
+		return out, err
+	}
+	if op.Reads {
+		return op.run(begin.fresh(), in)
+	}
+	if begin.request, err = begin.requestID(); err != nil {
+		return out, err
+	}
+	if out, err = op.attempt(begin.fresh(), in); errors.Is(err, eventstore.ErrConflict) {
+		s.contended.Lock()
+		for errors.Is(err, eventstore.ErrConflict) {
+			out, err = op.attempt(begin.fresh(), in)
+		}
+		s.contended.Unlock()
+	}
+	if err != nil || op.Then == nil {
+		return out, err
+	}
+	tx := begin.fresh()
+	out, err = op.Then(tx, in, out)
+	return out, cmp.Or(tx.err, err)
+}
+
+// admit authorises a call, and returns the playbook that it addresses, if any.
+func (op *Operation[In, Out]) admit(call Call, in *In) (string, error) {
+	if err := call.Caller.Require(op.Needs); err != nil {
+		return "", err
+	}
+	if addressed, ok := any(in).(interface{ playbookName() string }); ok {
+		return addressed.playbookName(), call.Caller.Reach(addressed.playbookName())
+	}
+	if len(call.Caller.Key.Playbooks) > 0 && !op.Filters && op.Needs != access.Anyone {
+		return "", access.ErrOutOfScope
+	}
+	return "", nil
+}
+
+func (op *Operation[In, Out]) run(tx *Tx, in *In) (Out, error) {
+	out, err := op.Run(tx, in)
+	return out, cmp.Or(tx.err, err) // a failed load explains whatever followed from it
+}
+
+func (op *Operation[In, Out]) attempt(tx *Tx, in *In) (out Out, err error) {
+	if !op.Reports {
+		// Another process may have acknowledged what this command must see.
+		if err := tx.sync(); err != nil {
+			return out, err
+		}
+	}
+	if tx.IdempotencyKey == "" || op.Reports {
+		out, err = op.run(tx, in)
+	} else {
+		out, err = op.runOnce(tx, in)
+	}
+	if err != nil || tx.DryRun {
+		return out, err
+	}
+	return out, tx.commit()
+}
+
+// runOnce returns the first result for an idempotency key, or stores this one with its events.
+func (op *Operation[In, Out]) runOnce(tx *Tx, in *In) (out Out, err error) {
+	input, err := json.Marshal(in)
+	if err != nil {
+		return out, err
+	}
+	key, memory := eventstore.DerivedKey("result", tx.secret), open(tx, request.Machine, tx.Caller.Workspace, tx.request)
+	digest := key.Digest(op.Name, string(input))
+	if first := memory.state().First; first != nil {
+		if first.Input != digest {
+			return out, domain.Invalid.Errorf("idempotency_key_reused", "this Idempotency-Key was used for a different request")
+		}
+		result, err := key.Open(first.Result)
+		err = cmp.Or(err, json.Unmarshal(result, &out))
+		return out, err
+	}
+	if out, err = op.run(tx, in); err != nil {
+		return out, err
+	}
+	result, err := json.Marshal(out)
+	if err != nil {
+		return out, err
+	}
+	return out, memory.do(request.Answer{Operation: op.Name, Input: digest, Result: key.Seal(result).Data})
+}

@@ -1,0 +1,75 @@
+package workers
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
+
+	"pawl/domain"
+	"pawl/domain/model"
+	"pawl/handlers"
+)
+
+// leaseTime is the longest that a claim's calls may take, waits and retries included.
+// A worker that dies is noticed at once; this only bounds one that hangs.
+const leaseTime = 2 * time.Hour
+
+// lostCall is the trouble with a claim whose outcome will never be known.
+const lostCall = "the server stopped during a call, which may have been billed and so was not repeated"
+
+func (w *Worker) lease() handlers.Lease { return handlers.Lease{Worker: w.id, For: leaseTime} }
+
+// abandoned reports whether nobody will ever record a claim that was found open
+// at the start of a job. One of this worker's own is left over from a job that failed.
+func (w *Worker) abandoned(claim model.Claim) bool {
+	return claim.Worker == w.id || w.service.Now().After(claim.Deadline) || w.service.Store.Gone(claim.Worker)
+}
+
+// record stores the outcome of paid calls, trying until it works or the process ends.
+func record[In, Out any](ctx context.Context, w *Worker, op *handlers.Operation[In, Out], call handlers.Call, in *In) (Out, error) {
+	for {
+		out, err := op.Do(ctx, w.service, call, in)
+		if err == nil || ctx.Err() != nil || w.service.Decisions.Halted() != nil {
+			return out, err
+		}
+		w.log.Warn("recording failed, and will be tried again", zap.String("operation", op.Name), zap.Error(err))
+		rest(ctx)
+	}
+}
+
+// meter counts this process's model calls.
+type meter struct {
+	calls, spend, failures *prometheus.CounterVec
+}
+
+func newMeter(metrics prometheus.Registerer) meter {
+	counter := func(name, help string) *prometheus.CounterVec {
+		vec := promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{"purpose"})
+		for _, purpose := range []string{forCheck, forShadowTest, forRewrite} {
+			vec.WithLabelValues(purpose)
+		}
+		return vec
+	}
+	return meter{
+		calls:    counter("pawl_model_calls_total", "Model calls that this process has made."),
+		spend:    counter("pawl_model_spend_usd_total", "What they cost."),
+		failures: counter("pawl_model_failures_total", "Calls that gave no usable reply."),
+	}
+}
+
+const (
+	forCheck      = "check"
+	forShadowTest = "shadow_test"
+	forRewrite    = "rewrite"
+)
+
+func (m meter) count(purpose string, bill model.Bill, err error) {
+	m.calls.WithLabelValues(purpose).Add(float64(bill.Calls))
+	m.spend.WithLabelValues(purpose).Add(float64(bill.Cost) / float64(domain.Dollar))
+	if err != nil {
+		m.failures.WithLabelValues(purpose).Inc()
+	}
+}
