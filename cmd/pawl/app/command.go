@@ -1,0 +1,61 @@
+package app
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"pawl/handlers/cli"
+)
+
+// Command is pawl serve.
+func Command(t cli.Terminal) *cobra.Command {
+	config := Config{Getenv: t.Getenv, Now: time.Now, Log: NewLog(t.Err, zap.InfoLevel)}
+	c := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the service",
+		Long: "Run the service.\n\n" +
+			"The default model comes from OPENAI_BASE_URL, OPENAI_API_KEY, PAWL_MODEL and PAWL_MODEL_PRICE\n" +
+			"(dollars per million input and output tokens; 0,0 for a local model). Without one, Pawl still\n" +
+			"keeps and serves playbooks. The first admin key is generated, unless PAWL_ADMIN_KEY gives it.",
+		Example: "  pawl serve\n  PAWL_MODEL=gpt-4o-mini PAWL_MODEL_PRICE=0.15,0.60 pawl serve --playbooks ./playbooks",
+		Args:    cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error {
+			server, err := Start(c.Context(), config)
+			if err != nil {
+				return err
+			}
+			defer server.Close()
+			if server.AdminKey != "" {
+				if err := saveKey(t.KeyFile(server.URL), server.AdminKey); err != nil {
+					config.Log.Warn("the admin key could not be saved for the CLI, which will need PAWL_KEY", zap.Error(err))
+				}
+			}
+			if server.FirstRun {
+				_, _ = fmt.Fprintf(t.Out, "Your admin key, shown this once and saved for the local CLI:\n\n    %s\n\n", server.AdminKey)
+			}
+			config.Log.Info("serving", zap.String("url", server.URL), zap.String("data", config.Data), zap.Bool("model", server.Service.DefaultModel != nil))
+			<-c.Context().Done()
+			config.Log.Info("stopping, once the requests and model calls under way have finished")
+			return nil
+		},
+	}
+	c.Flags().StringVar(&config.Data, "data", filepath.Join(t.Home(), "data"), "the folder to keep everything in")
+	c.Flags().StringVar(&config.Listen, "listen", cli.DefaultAddress, "the address to listen on")
+	c.Flags().StringVar(&config.NATSURL, "nats-url", "", "keep the events on this NATS server or cluster, instead of an embedded one")
+	c.Flags().StringVar(&config.Playbooks, "playbooks", "", "watch this folder, and push its playbook files when they change")
+	return c
+}
+
+// NewLog returns a log that writes one JSON object a line.
+func NewLog(to io.Writer, level zapcore.Level) *zap.Logger {
+	format := zap.NewProductionEncoderConfig()
+	format.EncodeTime = zapcore.RFC3339TimeEncoder
+	core := zapcore.NewCore(zapcore.NewJSONEncoder(format), zapcore.Lock(zapcore.AddSync(to)), level)
+	return zap.New(zapcore.NewSamplerWithOptions(core, time.Second, 100, 1000))
+}
