@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/synadia-io/orbit.go/jetstreamext"
 )
 
 // ErrDamaged marks history that is missing, changed or unreadable. Trying again cannot help.
@@ -21,42 +22,45 @@ type Mark struct {
 	Hash     string
 }
 
-const (
-	maxDelivery = 8 << 20 // bytes handed over at once, unless one append is larger
-	stallAfter  = 5 * time.Second
-)
+const maxDelivery = 8 << 20 // bytes handed over at once, unless one append is larger
 
 // Follow hands over every entry after a mark, in order and in whole appends,
 // as many at a time as are waiting. It skips nothing, and returns only with an error.
 func (l *Log) Follow(ctx context.Context, from Mark, deliver func([]Entry) error) error {
-	if err := l.Verify(ctx, from); err != nil {
-		return err
+	r := &reader{mark: from, last: from.Position}
+	_, err := l.probe(ctx, r)
+	for err == nil {
+		err = l.listen(ctx, r, deliver)
 	}
+	return err
+}
+
+// listen reads through one consumer. It returns nil if that has gone quiet with entries still to come.
+func (l *Log) listen(ctx context.Context, r *reader, deliver func([]Entry) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	messages, closed, err := l.consume(ctx, from.Position+1)
+	messages, closed, err := l.consume(ctx, r.last+1)
 	if err != nil {
 		return unavailable(err)
 	}
-	stall := time.NewTimer(stallAfter)
-	defer stall.Stop()
-	for r := (reader{last: from.Position}); ; stall.Reset(stallAfter) {
+	for {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-closed:
 			return unavailable(errors.New("the connection was closed"))
-		case <-stall.C:
-			err = l.probe(ctx, r.last+1)
-		case message := <-messages:
-			var whole bool
-			if whole, err = r.add(message); whole && (len(messages) == 0 || r.size >= maxDelivery) {
-				err = deliver(r.entries)
-				r = reader{last: r.last}
+		case <-time.After(l.stallAfter):
+			if behind, err := l.probe(ctx, r); behind || err != nil {
+				return err
 			}
-		}
-		if err != nil {
-			return err
+		case message := <-messages:
+			if err = r.add(message); err == nil && r.whole() && (len(messages) == 0 || r.size >= maxDelivery) {
+				err = deliver(r.entries)
+				r.entries, r.size = nil, 0
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
 }
@@ -88,23 +92,28 @@ func (l *Log) Verify(ctx context.Context, mark Mark) error {
 	message, err := l.stream.GetMsg(ctx, mark.Position)
 	switch {
 	case errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && message.Header.Get(hashHeader) != mark.Hash:
-		return fmt.Errorf("%w: position %d of %s no longer holds what the read models were built from", ErrDamaged, mark.Position, l.name)
+		return fmt.Errorf("%w: position %d of %s does not hold what the read models were built from: either they belong to another store, or history was lost", ErrDamaged, mark.Position, l.name)
 	case err != nil:
 		return unavailable(err)
 	}
 	return nil
 }
 
-// probe explains a silence. A damaged last message is skipped like any other,
-// but leaves no later one to show the gap.
-func (l *Log) probe(ctx context.Context, position uint64) error {
-	if head, err := l.Head(ctx); err != nil || head < position {
-		return err
+// probe explains a silence. Damage at the end of the log leaves no later message to show the gap.
+func (l *Log) probe(ctx context.Context, r *reader) (behind bool, err error) {
+	if err := l.Verify(ctx, r.mark); err != nil {
+		return false, err
 	}
-	if _, err := l.stream.GetMsg(ctx, position); errors.Is(err, jetstream.ErrMsgNotFound) {
-		return missing(position)
+	switch head, err := l.Head(ctx); {
+	case err != nil:
+		return false, err
+	case head <= r.last && r.whole():
+		return false, nil
 	}
-	return unavailable(errors.New("entries were not delivered"))
+	if _, err := l.stream.GetMsg(ctx, r.last+1); errors.Is(err, jetstream.ErrMsgNotFound) {
+		return false, missing(r.last + 1)
+	}
+	return true, nil
 }
 
 func missing(position uint64) error {
@@ -113,34 +122,44 @@ func missing(position uint64) error {
 
 // reader puts messages together into entries.
 type reader struct {
-	last    uint64
+	mark    Mark   // the end of the last whole append
+	last    uint64 // the position of the last message
+	batch   string // the atomic batch that it came in
 	parts   [][]byte
 	entries []Entry
 	size    int
 }
 
-// add takes the next message, and reports whether it ends an append.
-func (r *reader) add(message jetstream.Msg) (whole bool, err error) {
+// whole reports whether the last message ended an append.
+func (r *reader) whole() bool { return r.last == r.mark.Position }
+
+func (r *reader) add(message jetstream.Msg) error {
 	meta, err := message.Metadata()
 	if err != nil {
-		return false, err
+		return err
 	}
-	if r.last++; meta.Sequence.Stream != r.last {
-		return false, missing(r.last)
-	}
-	r.size += len(message.Data())
 	header := message.Headers()
+	batch := header.Get(jetstreamext.BatchIDHeader)
+	switch {
+	case meta.Sequence.Stream != r.last+1:
+		return missing(r.last + 1)
+	case !r.whole() && batch != r.batch:
+		return fmt.Errorf("%w: the append at position %d is cut short", ErrDamaged, r.mark.Position+1)
+	}
+	r.last, r.batch, r.size = r.last+1, batch, r.size+len(message.Data())
 	if header.Get(hashHeader) == "" && strings.HasSuffix(message.Subject(), partSuffix) {
 		r.parts = append(r.parts, message.Data())
-		return false, nil
+		return nil
 	}
 	entry := Entry{Position: r.last, Subject: message.Subject(), Type: header.Get(typeHeader), Link: Link{Hash: header.Get(hashHeader)}, Data: message.Data()}
 	if entry.Number, err = strconv.ParseUint(header.Get(numberHeader), 10, 64); err != nil {
-		return false, fmt.Errorf("%w: position %d was not written by Pawl", ErrDamaged, r.last)
+		return fmt.Errorf("%w: position %d was not written by Pawl", ErrDamaged, r.last)
 	}
 	if r.parts != nil {
 		entry.Data, r.parts = bytes.Join(r.parts, nil), nil
 	}
-	r.entries = append(r.entries, entry)
-	return header.Get(moreHeader) == "", nil
+	if r.entries = append(r.entries, entry); header.Get(moreHeader) == "" {
+		r.mark = Mark{Position: entry.Position, Hash: entry.Hash}
+	}
+	return nil
 }

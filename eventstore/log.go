@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,6 +37,8 @@ const (
 const (
 	maxMessage = 960 << 10 // NATS allows 1 MiB, headers included
 	maxBatch   = 1000
+	// The broker stages 50 batches at a time, for all processes together, and refuses any more.
+	maxOpenBatches = 4
 )
 
 // ErrConflict says that a subject has moved on since it was read.
@@ -76,6 +77,10 @@ type Log struct {
 	stream jetstream.Stream
 	name   string
 	token  string
+	// batches has a place for each batch on its way to the broker.
+	batches chan struct{}
+	// stallAfter is how long a reader hears nothing before it asks why.
+	stallAfter time.Duration
 	// refusal is why the broker refused the last append, if it did.
 	refusal atomic.Pointer[error]
 }
@@ -86,7 +91,7 @@ func openLog(ctx context.Context, js jetstream.JetStream, name, token string) (*
 		Subjects:           []string{"pawl.*." + token + ".>", "pawl.*." + token + partSuffix},
 		AllowAtomicPublish: true,
 	})
-	return &Log{js: js, stream: stream, name: name, token: token}, err
+	return &Log{js: js, stream: stream, name: name, token: token, batches: make(chan struct{}, maxOpenBatches), stallAfter: 5 * time.Second}, err
 }
 
 // Head is the position of the last entry.
@@ -99,7 +104,7 @@ func (l *Log) Head(ctx context.Context) (uint64, error) {
 }
 
 // Append stores all of the entries or none, on disk, and returns the position
-// of the last. A subject in expect must still end at that position.
+// of the last. Each subject that is written, and is in expect, must still end at that position.
 func (l *Log) Append(ctx context.Context, entries []Entry, expect map[string]uint64) (uint64, error) {
 	var messages []*nats.Msg
 	guarded := map[string]bool{}
@@ -145,6 +150,10 @@ func (l *Log) split(entry Entry) []*nats.Msg {
 }
 
 func (l *Log) publish(ctx context.Context, messages []*nats.Msg) (uint64, error) {
+	if len(messages) > 1 {
+		l.batches <- struct{}{}
+		defer func() { <-l.batches }()
+	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second+time.Duration(len(messages))*100*time.Millisecond)
 	defer cancel()
 	if len(messages) == 1 {
@@ -167,6 +176,9 @@ func isConflict(err error) bool {
 	return ok && (refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant)
 }
 
-func unavailable(err error) error {
-	return fmt.Errorf("%w: %w", domain.Unavailable.Errorf("store_unavailable", "the event store did not answer or could not write (%v)", err), err)
+func unavailable(cause error) error {
+	if errors.Is(cause, nats.ErrReconnectBufExceeded) { // nothing is buffered while reconnecting
+		cause = errors.New("the connection to NATS is down")
+	}
+	return domain.Unavailable.Errorf("store_unavailable", "the event store did not answer or could not write: %v", cause)
 }

@@ -67,6 +67,9 @@ func (d *Decisions) project(ctx context.Context, b *batch, entries []eventstore.
 		if machine == nil {
 			return nil, damaged(entry.Position, fmt.Errorf("this version of Pawl does not know the event type %s", envelope.Type))
 		}
+		if eventstore.Subject(stream) != entry.Subject { // the hash does not cover the subject
+			return nil, damaged(entry.Position, errors.New("it is filed under another stream's subject"))
+		}
 		if touched[stream] == nil {
 			before, err := d.Snapshot(ctx, stream)
 			if err != nil {
