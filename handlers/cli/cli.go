@@ -90,7 +90,10 @@ func Run(ctx context.Context, args []string, t Terminal, local ...*cobra.Command
 	root.SetErr(t.Err)
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {
-		s.note("pawl: %v\nUsage: %s\nSee %s --help", err, command.UseLine(), command.CommandPath())
+		if s.note("pawl: %s", strings.TrimSpace(err.Error())); !command.HasSubCommands() {
+			s.note("Usage: %s", command.UseLine())
+		}
+		s.note("See %s --help", command.CommandPath())
 		return exitBadInput
 	}
 	return s.explain(err)
@@ -104,8 +107,10 @@ func (s *session) explain(err error) int {
 	if status, ok := errors.AsType[exit](err); ok {
 		return int(status)
 	}
-	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
-		err = fmt.Errorf("no server answers at %s: start one with pawl serve, or set PAWL_URL", s.client.URL)
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		if dial, ok := errors.AsType[*net.OpError](request); ok && dial.Op == "dial" {
+			err = fmt.Errorf("no server answers at %s: start one with pawl serve, or set PAWL_URL", s.client.URL)
+		}
 	}
 	s.note("pawl: %v", err)
 	problem, refused := errors.AsType[*api.Problem](err)
@@ -120,7 +125,17 @@ func (s *session) explain(err error) int {
 
 // command makes a client command, which can print its result as JSON.
 func (s *session) command(use, short, example string, args cobra.PositionalArgs, run func(args []string) error) *cobra.Command {
-	c := &cobra.Command{Use: use, Short: short, Example: example, Args: args, RunE: func(_ *cobra.Command, args []string) error { return run(args) }}
+	c := &cobra.Command{Use: use, Short: short, Example: example, Args: args}
+	c.RunE = func(_ *cobra.Command, args []string) error {
+		if address, err := url.Parse(s.client.URL); err != nil || address.Scheme != "http" && address.Scheme != "https" {
+			return domain.BadField("PAWL_URL", "must be an http or https URL, such as http://%s", DefaultAddress)
+		}
+		// An unset shell variable, or a dot, would change the route that a name is sent to.
+		if len(args) > 0 && strings.Contains(use, "NAME") && strings.Trim(args[0], ".") == "" {
+			return domain.CheckName("NAME", args[0])
+		}
+		return run(args)
+	}
 	c.Flags().BoolVar(&s.json, "json", false, "print the result as JSON")
 	return c
 }

@@ -107,6 +107,10 @@ func (s *session) datasetList() *cobra.Command {
 	return s.command("list", "List the datasets", "  pawl dataset list", cobra.NoArgs, func([]string) error {
 		page, err := all(s, handlers.ListDatasets)
 		return show(s, page, err, func(page handlers.Page[projections.DatasetSummary]) {
+			if len(page.Items) == 0 {
+				s.note("There are no datasets yet. Add one with: pawl dataset import NAME FILE")
+				return
+			}
 			rows := [][]any{{"NAME", "VERSION", "CASES", "HELD OUT", "GRADE"}}
 			for _, d := range page.Items {
 				rows = append(rows, []any{d.Name, d.Version, d.Cases, d.Holdout, d.Grade})

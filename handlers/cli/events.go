@@ -14,8 +14,10 @@ import (
 
 func (s *session) events() *cobra.Command {
 	var query handlers.EventQuery
+	var after uint64
 	var follow bool
 	c := s.command("events", "Print the events, oldest first; with --json, one CloudEvent a line", "  pawl events --playbook support\n  pawl events --type playbook.version_went_live --follow --json", cobra.NoArgs, func([]string) error {
+		query.After = strconv.FormatUint(after, 10)
 		sayEvent := func(event projections.Event) error {
 			query.After = strconv.FormatUint(event.Position, 10)
 			envelope, err := event.Envelope()
@@ -47,7 +49,7 @@ func (s *session) events() *cobra.Command {
 	})
 	c.Flags().StringVar(&query.Playbook, "playbook", "", "only those of this playbook")
 	c.Flags().StringVar(&query.Type, "type", "", "only these types or state machines, with commas between")
-	c.Flags().StringVar(&query.After, "after", "0", "start after this position")
+	c.Flags().Uint64Var(&after, "after", 0, "start after this position")
 	c.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing them as they happen")
 	return c
 }

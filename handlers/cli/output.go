@@ -79,6 +79,16 @@ func (s *session) ask(question string) string {
 		return ""
 	}
 	_, _ = io.WriteString(s.Err, printable(question)+" ")
-	answer, _ := bufio.NewReader(s.In).ReadString('\n')
-	return strings.TrimSpace(answer)
+	// A read cannot be interrupted, so on Ctrl-C it is left behind.
+	answered := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(s.In).ReadString('\n')
+		answered <- line
+	}()
+	select {
+	case answer := <-answered:
+		return strings.TrimSpace(answer)
+	case <-s.ctx.Done():
+		return ""
+	}
 }

@@ -92,7 +92,7 @@ func (s *session) sayStanding(p standing) {
 	if len(p.Versions) > 0 && p.Versions[0].Version != p.Version {
 		row(fmt.Sprintf("Version %d", p.Versions[0].Version), "%s", p.Versions[0].Outcome)
 	}
-	row("Autonomy", "%s", strings.TrimSuffix(fmt.Sprintf("level %d; %s", p.Autonomy, p.AutonomyHeld), "; "))
+	row("Autonomy", "%s", strings.TrimSuffix(fmt.Sprintf("level %d: %s; %s", p.Autonomy, autonomyInWords[p.Autonomy], p.AutonomyHeld), "; "))
 	var environments []string
 	for _, name := range slices.Sorted(maps.Keys(p.Environments)) {
 		e := p.Environments[name]
@@ -103,6 +103,8 @@ func (s *session) sayStanding(p standing) {
 	}
 	s.table(rows)
 }
+
+var autonomyInWords = map[int]string{1: "the agent observes", 2: "the agent suggests", 3: "a person approves each answer", 4: "the agent acts unattended"}
 
 func estimated(is bool) string {
 	if is {

@@ -1,9 +1,14 @@
 package app
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
 	"path/filepath"
+	"runtime/debug"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,8 +18,25 @@ import (
 	"pawl/handlers/cli"
 )
 
-// Command is pawl serve.
-func Command(t cli.Terminal) *cobra.Command {
+// Main runs the program, with any commands that are built on this package, and returns its exit status.
+func Main(more ...func(cli.Terminal) *cobra.Command) int {
+	// The heap is small and busy, so collect rarely; the limit keeps that from growing large.
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(640 << 20)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	terminal := cli.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv}
+	commands := []*cobra.Command{serveCommand(terminal)}
+	for _, command := range more {
+		commands = append(commands, command(terminal))
+	}
+	return cli.Run(ctx, os.Args[1:], terminal, commands...)
+}
+
+func serveCommand(t cli.Terminal) *cobra.Command {
 	config := Config{Getenv: t.Getenv, Now: time.Now, Log: NewLog(t.Err, zap.InfoLevel)}
 	c := &cobra.Command{
 		Use:   "serve",

@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"go.uber.org/zap"
 
+	"pawl/domain"
 	"pawl/eventstore"
 	"pawl/handlers"
 	"pawl/handlers/api"
@@ -61,7 +62,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	if err := s.lock(config.Data); err != nil {
 		return nil, err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Listen)
+	listener, err := listen(ctx, config.Listen)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +74,11 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	metrics := s.metrics()
 	// With damaged history it still serves, so that every request and /readyz can say what is wrong.
 	if s.Service.Decisions.Halted() == nil {
-		if err := errors.Join(s.admit(ctx, config), s.work(ctx, config, metrics)); err != nil {
+		if err := s.work(ctx, config, metrics); err != nil {
+			return nil, err
+		}
+		// Nothing may fail after this, since a new key is shown only once.
+		if err := s.admit(ctx, config); err != nil {
 			return nil, err
 		}
 	}
@@ -104,11 +109,25 @@ func (s *Server) lock(dir string) error {
 		return err
 	}
 	lock := flock.New(filepath.Join(dir, "lock"))
-	if locked, err := lock.TryLock(); err != nil || !locked {
-		return errors.Join(err, fmt.Errorf("another Pawl is using the data folder %s", dir))
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return err
+	case !locked:
+		return fmt.Errorf("another Pawl is using the data folder %s: stop it, or choose another with --data", dir)
 	}
 	s.onClose(func() { _ = lock.Unlock() })
 	return nil
+}
+
+func listen(ctx context.Context, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if _, malformed := errors.AsType[*net.AddrError](err); malformed {
+		return nil, domain.BadField("--listen", "must be a host and a port, such as 127.0.0.1:8700")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	return listener, nil
 }
 
 func (s *Server) open(ctx context.Context, config Config) (err error) {
@@ -157,10 +176,11 @@ func (s *Server) work(ctx context.Context, config Config, metrics prometheus.Reg
 		return nil
 	}
 	folder, err := workers.OpenFolder(ctx, s.Service, config.Playbooks, config.Log)
-	if err == nil {
-		s.background(folder.Watch)
+	if err != nil {
+		return domain.Invalid.Errorf("unreadable_folder", "%v", err)
 	}
-	return err
+	s.background(folder.Watch)
+	return nil
 }
 
 func (s *Server) serve(listener net.Listener, metrics *prometheus.Registry, log *zap.Logger) {

@@ -12,6 +12,7 @@ import (
 
 	"pawl/cmd/pawl/app"
 	"pawl/domain"
+	"pawl/domain/installation"
 	"pawl/domain/run"
 	"pawl/handlers"
 	"pawl/handlers/api"
@@ -141,9 +142,16 @@ func (s *story) serveCustomers(ctx context.Context) error {
 	if _, err := api.Call(ctx, s.client, handlers.ReportRuns, handlers.With[handlers.RunBatch]{Body: batch}); err != nil {
 		return err
 	}
-	// Pawl looks at new ratings within a moment, which the day must be long enough for.
-	time.Sleep(75 * time.Millisecond)
-	return nil
+	return s.countVotes(ctx)
+}
+
+// countVotes has Pawl look at the new ratings now. By itself it would within a moment, but a day here is shorter.
+func (s *story) countVotes(ctx context.Context) error {
+	if err := s.server.Service.Runs.Sync(ctx); err != nil {
+		return err
+	}
+	_, err := handlers.WatchVersion.Do(ctx, s.server.Service, handlers.AsPawl(installation.DefaultWorkspace), &handlers.Votes{PlaybookRef: support})
+	return err
 }
 
 // narrated is the events worth telling of, with what to say before their own words.
