@@ -6,35 +6,36 @@ import (
 	"pawl/domain"
 	"pawl/domain/access"
 	"pawl/domain/evaluation"
+	"pawl/domain/model"
 	"pawl/domain/playbook"
 	"pawl/projections"
 )
 
-// startCheck begins a check of the live version, or joins the one under way, and returns its evaluation.
-func (tx *Tx) startCheck(name string) (string, error) {
+// startCheck begins a check of the live version, or joins the one under way.
+func (tx *Tx) startCheck(name string) (Check, error) {
 	state, err := tx.existing(name)
 	if err != nil {
-		return "", err
+		return Check{}, err
 	}
 	if err := state.CanCheck(); err != nil {
-		return "", err
+		return Check{}, err
 	}
 	if state.Checking != nil {
-		return state.Checking.Evaluation, nil
+		return Check{Evaluation: state.Checking.Evaluation, Running: true}, nil
 	}
 	trial, err := tx.plan(name, state, nil)
 	if err != nil {
-		return "", err
+		return Check{}, err
 	}
 	quote, err := tx.price(trial, 0)
 	if err != nil {
-		return "", err
+		return Check{}, err
 	}
 	id := tx.newID()
 	if _, err := tx.change(name, playbook.StartCheck{Evaluation: id}); err != nil {
-		return "", err
+		return Check{}, err
 	}
-	return id, tx.evaluation(id).do(evaluation.Start{Plan: trial.Plan, Quote: quote})
+	return Check{Evaluation: id, Running: true, Quote: quote}, tx.evaluation(id).do(evaluation.Start{Plan: trial.Plan, Quote: quote})
 }
 
 // CheckRequest asks for a check.
@@ -48,18 +49,18 @@ type CheckRequest struct {
 
 // Check is a check, which may still be running.
 type Check struct {
-	Evaluation string `json:"evaluation"`
-	Running    bool   `json:"running"`
+	Evaluation string      `json:"evaluation"`
+	Running    bool        `json:"running"`
+	Quote      model.Quote `json:"quote,omitzero" doc:"The price of the sample answers; absent if a check was already under way"`
 	*playbook.Finding
 }
 
 // CheckNow runs the autopilot check.
 var CheckNow = define(Spec{
-	Name: "check_playbook", Route: "POST /v1/playbooks/{name}/check", Needs: access.Evaluate,
+	Name: "check_playbook", Route: "POST /v1/playbooks/{name}/check", Needs: access.Evaluate, BodyOptional: true,
 	Summary: "Run the autopilot check now. If it finds the playbook weak, a candidate is written and tested",
 }, func(tx *Tx, in *CheckRequest) (Check, error) {
-	id, err := tx.startCheck(in.Name)
-	return Check{Evaluation: id, Running: true}, err
+	return tx.startCheck(in.Name)
 }).then(func(tx *Tx, in *CheckRequest, check Check) (Check, error) {
 	wait := 10
 	if in.Wait != nil {

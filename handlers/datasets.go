@@ -75,7 +75,7 @@ var ImportCases = define(Spec{
 	before := set.state()
 	if err := set.do(dataset.Import{
 		Cases: reading.Cases, Mode: in.Grade, Share: in.Holdout, Replace: in.Replace,
-		Digest: tx.pseudonyms().Digest, Seal: tx.key("dataset/" + in.Name).Seal,
+		Digest: tx.pseudonyms().Digest, Seal: tx.sealer("dataset/" + in.Name).Seal,
 	}); err != nil {
 		return Imported{}, err
 	}

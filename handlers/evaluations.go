@@ -157,13 +157,15 @@ func (tx *Tx) conclude(id string, e *evaluation.State) error {
 	return err
 }
 
-// misses returns the misses that the writer may see, failed hard checks first.
+// misses returns the misses that the writer may see, failed hard checks first and then by sample.
 func (tx *Tx) misses(plan evaluation.Plan, answers []evaluation.Answer) []playbook.Miss {
 	entries := tx.dataset(plan.Dataset).state().Entries
 	answers = slices.DeleteFunc(answers, func(a evaluation.Answer) bool {
 		return len(a.Faults) == 0 || tx.err != nil || plan.HeldOut && entries[plan.Rounds[a.Slot]-1].Split == dataset.Holdout
 	})
-	slices.SortStableFunc(answers, func(a, b evaluation.Answer) int { return len(b.Grade.Missed) - len(a.Grade.Missed) })
+	slices.SortFunc(answers, func(a, b evaluation.Answer) int {
+		return cmp.Or(len(b.Grade.Missed)-len(a.Grade.Missed), plan.Rounds[a.Slot]-plan.Rounds[b.Slot])
+	})
 	var misses []playbook.Miss
 	for _, answer := range answers[:min(len(answers), maxMissedSamples)] {
 		for _, fault := range answer.Faults {

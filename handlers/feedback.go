@@ -2,7 +2,9 @@ package handlers
 
 import (
 	"cmp"
+	"errors"
 
+	"pawl/domain"
 	"pawl/domain/access"
 	"pawl/domain/run"
 	"pawl/eventstore"
@@ -23,8 +25,14 @@ func (tx *Tx) note(id string, record run.Record, comment string) (Noted, error) 
 	record.Run, record.At, record.Scope = tx.runKey(id), tx.env.Now.UnixMilli(), tx.Caller.Key.Playbooks
 	// Until the run says whose words these are, they get a key of their own.
 	keyName := "comment/" + record.Run
-	if story.Run != nil {
+	if story.Run != nil && comment != "" {
 		keyName = eventstore.KeyName(story.Run.Sealed())
+		// A comment on an erased run could never be read, and would give the person a key again.
+		if _, err := tx.unseal(story.Run.Sealed()); errors.Is(err, domain.ErrErased) {
+			comment = ""
+		} else if err != nil {
+			return Noted{}, err
+		}
 	}
 	return Noted{ID: id, Waiting: story.Run == nil}, tx.record(&record, keyName, []byte(comment))
 }

@@ -24,6 +24,8 @@ type Spec struct {
 	MaxBody int64 // in bytes; 1 MB by default
 	MaxItem int64 // the limit on a body that could be an array, and is not
 
+	// BodyOptional lets the body be left out. Elsewhere a lost one could pass for a wish to clear everything.
+	BodyOptional bool
 	// Filters says that Run itself holds a key to its playbooks. Otherwise such a
 	// key may only use operations that address one of them.
 	Filters bool
@@ -101,11 +103,7 @@ func (op *Operation[In, Out]) Do(ctx context.Context, s *Service, call Call, in 
 		return out, err
 	}
 	if out, err = op.attempt(begin.fresh(), in); errors.Is(err, eventstore.ErrConflict) {
-		s.contended.Lock()
-		for errors.Is(err, eventstore.ErrConflict) {
-			out, err = op.attempt(begin.fresh(), in)
-		}
-		s.contended.Unlock()
+		out, err = op.retry(&begin, in)
 	}
 	if err != nil || op.Then == nil {
 		return out, err
@@ -113,6 +111,17 @@ func (op *Operation[In, Out]) Do(ctx context.Context, s *Service, call Call, in 
 	tx := begin.fresh()
 	out, err = op.Then(tx, in, out)
 	return out, cmp.Or(tx.err, err)
+}
+
+// retry waits its turn, and makes attempts until one meets no conflict.
+func (op *Operation[In, Out]) retry(begin *Tx, in *In) (Out, error) {
+	begin.service.contended.Lock()
+	defer begin.service.contended.Unlock()
+	for {
+		if out, err := op.attempt(begin.fresh(), in); !errors.Is(err, eventstore.ErrConflict) {
+			return out, err
+		}
+	}
 }
 
 // admit authorises a call, and returns the playbook that it addresses, if any.

@@ -218,7 +218,7 @@ var SetSettings = define(Spec{
 
 // RollBack withdraws the serving version.
 var RollBack = define(Spec{
-	Name: "roll_back", Route: "POST /v1/playbooks/{name}/rollback", Needs: access.Edit,
+	Name: "roll_back", Route: "POST /v1/playbooks/{name}/rollback", Needs: access.Edit, BodyOptional: true,
 	Summary: "Put back the version that was served before, at once",
 }, func(tx *Tx, in *PlaybookWith[playbook.RollBack]) (Playbook, error) {
 	return tx.amend(in.Name, in.Body)
@@ -241,7 +241,7 @@ type EnvironmentChange struct {
 
 // SetEnvironment creates, moves, pins or unpins an environment.
 var SetEnvironment = define(Spec{
-	Name: "set_environment", Route: "PUT /v1/playbooks/{name}/environments/{environment}", Needs: access.Edit,
+	Name: "set_environment", Route: "PUT /v1/playbooks/{name}/environments/{environment}", Needs: access.Edit, BodyOptional: true,
 	Summary: "Create an environment, promote a version into it, or pin or unpin it",
 }, func(tx *Tx, in *EnvironmentChange) (Playbook, error) {
 	return tx.amend(in.Name, playbook.SetEnvironment{Name: in.Environment, Version: in.Body.Version, Following: in.Body.Following, WinRate: tx.winRateIfKnown(in.Name)})

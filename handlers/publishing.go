@@ -153,7 +153,7 @@ type Publication struct {
 
 // PublishDraft makes the next version from the draft.
 var PublishDraft = define(Spec{
-	Name: "publish_draft", Route: "POST /v1/playbooks/{name}/publish", Needs: access.Edit,
+	Name: "publish_draft", Route: "POST /v1/playbooks/{name}/publish", Needs: access.Edit, BodyOptional: true,
 	Summary: "Copy an edited draft into the next version, and move the following environments",
 }, func(tx *Tx, in *PlaybookWith[Publication]) (Published, error) {
 	before, err := tx.existing(in.Name)

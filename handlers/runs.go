@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -56,7 +57,16 @@ func (b *RunBatch) readRun(dec *jsontext.Decoder) error {
 	if err := json.UnmarshalDecode(dec, &b.Runs[len(b.Runs)-1]); err != nil || dec.InputOffset()-start <= run.MaxBytes {
 		return err
 	}
-	return domain.TooLarge.Errorf("too_large", "a run may be at most 4 MB, and this one is %d bytes", dec.InputOffset()-start)
+	return b.locate(len(b.Runs)-1, domain.TooLarge.Errorf("too_large", "a run may be at most 4 MB, and this one is %d bytes", dec.InputOffset()-start))
+}
+
+// locate says which run of an array was refused.
+func (b *RunBatch) locate(index int, refusal *domain.Error) error {
+	if b.Array {
+		refusal = refusal.OnField(strings.TrimSuffix(fmt.Sprintf("%d.%s", index, refusal.Field), "."))
+		refusal.Message = fmt.Sprintf("the run at index %d: %s", index, refusal.Message)
+	}
+	return refusal
 }
 
 // Receipt names a stored run.
@@ -78,16 +88,12 @@ var ReportRuns = define(Spec{
 }, func(tx *Tx, in *With[RunBatch]) (Receipts, error) {
 	runs := in.Body.Runs
 	if len(runs) == 0 && !in.Body.Array {
-		return Receipts{}, domain.Invalid.Errorf("invalid_json", "the body is empty: send a run, or an array of them")
+		return Receipts{}, domain.BadField("playbook", "is required")
 	}
 	// All are checked first, so that a refused batch makes nobody a key.
 	for i := range runs {
 		if refusal := domain.Refusal(tx.completeRun(&runs[i])); refusal != nil {
-			if in.Body.Array {
-				refusal = refusal.OnField(fmt.Sprintf("%d.%s", i, refusal.Field))
-				refusal.Message = fmt.Sprintf("the run at index %d: %s", i, refusal.Message)
-			}
-			return Receipts{}, refusal
+			return Receipts{}, in.Body.locate(i, refusal)
 		}
 	}
 	receipts := make([]Receipt, len(runs))
@@ -153,7 +159,7 @@ var asSent = jsontext.AllowInvalidUTF8(true)
 // record gathers a record of the run log, with its text sealed under the named key.
 func (tx *Tx) record(record *run.Record, keyName string, text []byte) (err error) {
 	if record.Credential = tx.Caller.Key.ID; len(text) > 0 {
-		sealed := tx.key(keyName).Seal(text)
+		sealed := tx.sealer(keyName).Seal(text)
 		record.Key, record.Text = sealed.Key, sealed.Data
 	}
 	tx.records, err = record.AppendTo(tx.records)

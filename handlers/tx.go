@@ -192,6 +192,14 @@ func (tx *Tx) key(name string) *eventstore.Key {
 	return key
 }
 
+// sealer is the key to seal text under. A dry run stores no text, so it must not leave a new key behind.
+func (tx *Tx) sealer(name string) *eventstore.Key {
+	if tx.DryRun {
+		return eventstore.DerivedKey(name, "")
+	}
+	return tx.key(name)
+}
+
 // pseudonyms is the key under which the workspace's ids and fingerprints are hashed.
 func (tx *Tx) pseudonyms() *eventstore.Key { return tx.key("pseudonyms") }
 

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -24,7 +25,7 @@ var lenientText = jsontext.AllowInvalidUTF8(true)
 
 var decoding = json.JoinOptions(json.RejectUnknownMembers(true), lenientText)
 
-// readBody reads a body, as it is into a *[]byte and otherwise as JSON. An empty one leaves the zero value.
+// readBody reads a body, as it is into a *[]byte and otherwise as JSON. An optional one that is left out leaves the zero value.
 func readBody(w http.ResponseWriter, r *http.Request, spec *handlers.Spec, into any) error {
 	body, err := readAll(w, r, spec)
 	if raw, ok := into.(*[]byte); ok || err != nil {
@@ -33,10 +34,14 @@ func readBody(w http.ResponseWriter, r *http.Request, spec *handlers.Spec, into 
 		}
 		return err
 	}
-	if body = bytes.TrimPrefix(body, []byte("\ufeff")); len(bytes.TrimSpace(body)) == 0 {
-		return nil
-	}
-	if tooDeep(body) {
+	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	switch text := bytes.TrimSpace(body); {
+	case len(text) == 0 || string(text) == "null":
+		if spec.BodyOptional {
+			return nil
+		}
+		return domain.Invalid.Errorf(codeBadJSON, "the body is empty, and this route needs one in JSON")
+	case tooDeep(body):
 		return domain.TooLarge.Errorf("too_deep", "the JSON is nested more than %d deep", maxDepth)
 	}
 	return explain(json.Unmarshal(body, into, decoding), body)
@@ -95,7 +100,7 @@ func explain(err error, body []byte) error {
 	field := strings.ReplaceAll(strings.TrimPrefix(string(wrong.JSONPointer), "/"), "/", ".")
 	switch refusal := domain.Refusal(err); {
 	case refusal != nil:
-		return refusal.OnField(field)
+		return refusal.OnField(cmp.Or(field, refusal.Field))
 	case errors.Is(err, json.ErrUnknownName):
 		return domain.Invalid.Errorf("unknown_field", "there is no field %.100q", field).OnField(field)
 	case field == "":

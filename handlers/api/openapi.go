@@ -65,7 +65,7 @@ func (l *layout) describe(registry huma.Registry) *huma.Operation {
 			&huma.Param{Name: "Idempotency-Key", In: "header", Description: "A repeat returns the first result", Schema: &huma.Schema{Type: huma.TypeString}})
 	}
 	if l.body != nil {
-		op.RequestBody = &huma.RequestBody{Description: fmt.Sprintf("At most %d MB", spec.MaxBody>>20)}
+		op.RequestBody = &huma.RequestBody{Required: !spec.BodyOptional, Description: fmt.Sprintf("At most %d MB", spec.MaxBody>>20)}
 		if l.body.Type == reflect.TypeFor[[]byte]() {
 			op.RequestBody.Content = media("text/plain", &huma.Schema{Type: huma.TypeString})
 		} else {

@@ -54,6 +54,9 @@ func New(service *handlers.Service, metrics *prometheus.Registry, log *zap.Logge
 		return nil
 	}))
 	mux.Handle("GET /metrics", s.keyed("metrics", access.Read, func(w http.ResponseWriter, r *http.Request, call handlers.Call) error {
+		if len(call.Caller.Key.Playbooks) > 0 {
+			return access.ErrOutOfScope
+		}
 		if call.Caller.Workspace != installation.DefaultWorkspace {
 			return domain.Forbidden.Errorf("forbidden", "metrics cover every workspace, so they need a key of the default one")
 		}
@@ -140,10 +143,10 @@ func (s *server) operation(spec *handlers.Spec) http.Handler {
 type rawOutput interface{ Raw() *handlers.Document }
 
 func writeDocument(w http.ResponseWriter, r *http.Request, document *handlers.Document) {
-	header := w.Header()
+	header, held := w.Header(), r.Header.Get("If-None-Match")
 	if document.ETag == "" {
 		header.Set("X-Content-Type-Options", "nosniff")
-	} else if header["Etag"] = []string{document.ETag}; strings.Contains(r.Header.Get("If-None-Match"), document.ETag) {
+	} else if header["Etag"] = []string{document.ETag}; held == "*" || strings.Contains(held, document.ETag) {
 		w.WriteHeader(http.StatusNotModified)
 		return
 	}
