@@ -39,8 +39,8 @@ func (w *Worker) evaluate(s shift, call handlers.Call, id string) error {
 	}
 	lessons, outcomes := new(calls.Lessons), make(chan outcome, lanes)
 	book := projections.Book{Workspace: call.Caller.Workspace, Name: plan.Playbook}
-	if !plan.Compares() {
-		w.lessons.Store(book, checkLessons{id, lessons})
+	if !plan.Compares() && job.State.Stopped == "" { // a cancelled check must not displace its successor's answers
+		lessons = w.lessons.of(book, id)
 	}
 
 	for next, underWay := job.State.Next, 0; ; {
@@ -60,7 +60,7 @@ func (w *Worker) evaluate(s shift, call handlers.Call, id string) error {
 		}
 		switch {
 		case state.Finished:
-			return nil
+			return w.dropUnwanted(s.ctx, call, book, id)
 		case underWay == 0:
 			return errNotYet
 		}

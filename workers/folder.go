@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,6 +31,7 @@ type Folder struct {
 	log     *zap.Logger
 	pushed  map[string]stamp  // by path
 	owners  map[string]string // the path that each playbook comes from
+	waiting map[string]string // by path, the playbook that a file names and another holds
 }
 
 // stamp tells one state of a file from another.
@@ -42,7 +44,7 @@ func OpenFolder(ctx context.Context, service *handlers.Service, dir string, log 
 	if _, err := os.ReadDir(dir); err != nil {
 		return nil, fmt.Errorf("reading the playbooks folder: %w", err)
 	}
-	f := &Folder{service: service, dir: dir, log: log, pushed: map[string]stamp{}, owners: map[string]string{}}
+	f := &Folder{service: service, dir: dir, log: log, pushed: map[string]stamp{}, owners: map[string]string{}, waiting: map[string]string{}}
 	paths, stamps := f.scan()
 	f.pushSettled(ctx, paths, stamps, stamps)
 	return f, nil
@@ -79,11 +81,15 @@ func (f *Folder) scan() (paths []string, stamps map[string]stamp) {
 
 // pushSettled pushes the changed files that were the same at the scan before, so that half a save never goes live.
 func (f *Folder) pushSettled(ctx context.Context, paths []string, stamps, before map[string]stamp) {
+	// An editor may remove a file while it saves, so it is gone only once two scans have missed it.
+	gone := func(path string) bool { return stamps[path] == stamp{} && before[path] == stamp{} }
+	maps.DeleteFunc(f.pushed, func(path string, _ stamp) bool { return gone(path) })
+	f.release(func(_, path string) bool { return gone(path) })
 	for _, path := range paths {
 		if stamps[path] != before[path] || stamps[path] == f.pushed[path] {
 			continue
 		}
-		result, err := f.push(ctx, path, stamps)
+		result, err := f.push(ctx, path, stamps[path].size)
 		if !domain.IsKind(err, domain.Unavailable) {
 			f.pushed[path] = stamps[path]
 		}
@@ -95,8 +101,19 @@ func (f *Folder) pushSettled(ctx context.Context, paths []string, stamps, before
 	}
 }
 
-func (f *Folder) push(ctx context.Context, path string, stamps map[string]stamp) (result handlers.Published, err error) {
-	if stamps[path].size > playbookfile.MaxBytes {
+// release frees the names that their files have given up, and has the files that wait for them pushed again.
+func (f *Folder) release(givenUp func(name, path string) bool) {
+	maps.DeleteFunc(f.owners, givenUp)
+	for path, name := range f.waiting {
+		if f.owners[name] == "" {
+			delete(f.waiting, path)
+			delete(f.pushed, path)
+		}
+	}
+}
+
+func (f *Folder) push(ctx context.Context, path string, size int64) (result handlers.Published, err error) {
+	if size > playbookfile.MaxBytes {
 		return result, fmt.Errorf("it is larger than %d MB", playbookfile.MaxBytes>>20)
 	}
 	upload := handlers.FileUpload{Rationale: "The file " + filepath.Base(path) + " changed."}
@@ -108,7 +125,9 @@ func (f *Folder) push(ctx context.Context, path string, stamps map[string]stamp)
 		return result, err
 	}
 	upload.Name = cmp.Or(file.Name, playbookfile.NameOf(path))
-	if owner := f.owners[upload.Name]; owner != path && stamps[owner] != (stamp{}) {
+	f.release(func(name, owner string) bool { return owner == path && name != upload.Name })
+	if owner := f.owners[upload.Name]; owner != "" && owner != path {
+		f.waiting[path] = upload.Name
 		return result, fmt.Errorf("%s already holds the playbook %q", owner, upload.Name)
 	}
 	f.owners[upload.Name] = path

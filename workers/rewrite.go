@@ -8,12 +8,6 @@ import (
 	"pawl/projections"
 )
 
-// checkLessons are the answers of one check, on their way to the writer.
-type checkLessons struct {
-	evaluation string
-	*calls.Lessons
-}
-
 // rewrite has the writer propose a candidate for a playbook that a check found weak.
 func (w *Worker) rewrite(s shift, call handlers.Call, ref handlers.PlaybookRef) error {
 	commission, err := handlers.OpenRewrite.Do(s.stop, w.service, call, &ref)
@@ -32,7 +26,7 @@ func (w *Worker) rewrite(s shift, call handlers.Call, ref handlers.PlaybookRef) 
 			return err
 		}
 	}
-	w.lessons.Delete(book)
+	w.lessons.drop(book, commission.Playbook.Rewrite.Finding.Evaluation)
 	_, err = record(s.ctx, w, handlers.FinishRewrite, call, &result)
 	return err
 }
@@ -40,10 +34,8 @@ func (w *Worker) rewrite(s shift, call handlers.Call, ref handlers.PlaybookRef) 
 // write claims and makes the writer's call, and puts what came of it in the result.
 func (w *Worker) write(s shift, call handlers.Call, book projections.Book, result *handlers.RewriteResult) error {
 	commission := result.Commission
-	brief := calls.Brief{Playbook: commission.Playbook, Samples: commission.Samples}
-	if kept, ok := w.lessons.Load(book); ok && kept.(checkLessons).evaluation == commission.Playbook.Rewrite.Finding.Evaluation {
-		brief.Lessons = *kept.(checkLessons).Lessons
-	}
+	lessons := w.lessons.of(book, commission.Playbook.Rewrite.Finding.Evaluation)
+	brief := calls.Brief{Playbook: commission.Playbook, Samples: commission.Samples, Lessons: *lessons}
 	writer, err := calls.NewWriter(brief, commission.Writer)
 	if err != nil {
 		return err

@@ -41,7 +41,7 @@ type Worker struct {
 	client  *llm.Client
 	log     *zap.Logger
 	meter   meter
-	lessons sync.Map // of each weak check, by projections.Book, until its writer is called
+	lessons notebook
 }
 
 // New returns a worker, which other processes can tell is alive for as long as the store is open.
