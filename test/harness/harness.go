@@ -45,7 +45,7 @@ type Pawl struct {
 // Start boots a server that stops with the test. Each option may change Config and Env first.
 func Start(t testing.TB, options ...func(*Pawl)) *Pawl {
 	t.Helper()
-	p := &Pawl{Model: newModel(t), client: &http.Client{Transport: new(http.Transport), Timeout: patience}}
+	p := &Pawl{Model: newModel(t), client: &http.Client{Transport: &http.Transport{ExpectContinueTimeout: patience}, Timeout: patience}}
 	endpoint := httptest.NewServer(p.Model)
 	t.Cleanup(endpoint.Close)
 	p.Caller = Caller{t: t, pawl: p}
@@ -56,7 +56,7 @@ func Start(t testing.TB, options ...func(*Pawl)) *Pawl {
 		option(p)
 	}
 	t.Cleanup(func() {
-		if p.Stop(); t.Failed() {
+		if p.Stop(); t.Failed() && p.Log() != "" {
 			t.Log("the server's log:\n" + p.Log())
 		}
 	})

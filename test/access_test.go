@@ -1,0 +1,169 @@
+package test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"pawl/domain/access"
+	"pawl/handlers"
+	"pawl/test/harness"
+)
+
+// furnished has something behind every route: a learned version, a draft, an environment, a rated run.
+type furnished struct {
+	*harness.Pawl
+	evaluation, keyID string
+}
+
+func furnish(t *testing.T) furnished {
+	t.Helper()
+	p := shop(t, piloted(thin, "public: true"))
+	promote(p)
+	p.Do("PUT "+support+"/environments/staging", object{"version": 1}).OK()
+	p.Do("POST /v1/runs", aRun(object{"id": "run-1", "person": "ada", "rating": "up", "comment": "Thanks"})).OK()
+	keyID := p.Do("POST /v1/keys", object{"name": "spare", "role": "viewer"}).OK().Text("id")
+	return furnished{p, p.Get(support).Text("versions.0.evaluation"), keyID}
+}
+
+// route aims an operation at what is there.
+func (f furnished) route(spec *handlers.Spec) string {
+	return strings.NewReplacer(
+		"playbooks/{name}", "playbooks/support", "datasets/{name}", "datasets/faq", "models/{name}", "models/spare",
+		"runs/{id}", "runs/run-1", "keys/{id}", "keys/"+f.keyID, "evaluations/{id}", "evaluations/"+f.evaluation,
+		"{environment}", "staging", "{version}", "2", "{person}", "ada",
+	).Replace(spec.Route)
+}
+
+func routed() []*handlers.Spec {
+	return slices.DeleteFunc(slices.Clone(handlers.Catalogue), func(spec *handlers.Spec) bool { return spec.Route == "" })
+}
+
+// bodyFor is enough of a body to get past decoding.
+func bodyFor(spec *handlers.Spec) any {
+	switch _, takesOne := spec.In.FieldByName("Body"); {
+	case !takesOne:
+		return nil
+	case spec.Name == "report_runs":
+		return aRun(nil)
+	case spec.Name == "rate_run":
+		return object{"rating": "down"}
+	case spec.Name == "set_outcome":
+		return object{"outcome": "loss"}
+	}
+	return object{}
+}
+
+func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
+	t.Parallel()
+	f := furnish(t)
+	// These are written out, so that a change to a role or to an operation's permission shows here.
+	runtime := []string{"list_playbooks", "get_live_playbook", "report_runs", "rate_run", "remove_rating", "set_outcome", "remove_outcome"}
+	installation := []string{"create_workspace", "list_workspaces", "register_model", "get_budget", "set_budget"}
+	admin := append([]string{"issue_key", "list_keys", "revoke_key", "erase_person"}, installation...)
+	refusals := map[string]func(*handlers.Spec) bool{
+		"runtime": func(s *handlers.Spec) bool { return !slices.Contains(runtime, s.Name) },
+		"viewer": func(s *handlers.Spec) bool {
+			return !s.Reads || slices.Contains(admin, s.Name) || slices.Contains([]string{"get_run", "list_runs", "list_models"}, s.Name)
+		},
+		"editor": func(s *handlers.Spec) bool { return slices.Contains(admin, s.Name) },
+		"admin":  func(s *handlers.Spec) bool { return slices.Contains(installation, s.Name) },
+	}
+	holders := map[string]harness.Caller{}
+	for role := range refusals {
+		holders[role] = f.NewKey(role)
+	}
+	scoped := f.NewKey("editor", "billing")
+
+	f.Unchanged(func() {
+		for _, spec := range routed() {
+			route, body := f.route(spec), bodyFor(spec)
+			if spec.Needs == access.Anyone {
+				f.As("").Do(route, body).OK()
+				continue
+			}
+			f.As("").Do(route, body).Refused(401, "key_required")
+			f.As("pawl_unknown").Do(route, body).Refused(401, "unknown_key")
+			for role, refused := range refusals {
+				if refused(spec) {
+					holders[role].Do(route, body).Refused(403, "forbidden")
+				} else if spec.Reads {
+					holders[role].Do(route, body).OK()
+				}
+			}
+			switch response := scoped.Do(route, body); {
+			case spec.Name == "list_playbooks":
+				response.Has(object{"items": []any{}})
+			case refusals["editor"](spec):
+				response.Refused(403, "forbidden")
+			default:
+				response.Refused(403, "out_of_scope")
+			}
+		}
+	})
+}
+
+func TestAnotherWorkspaceSeesAndChangesNothing(t *testing.T) {
+	t.Parallel()
+	f := furnish(t)
+	other, before := f.NewWorkspace("rival"), f.readAll()
+	// These would succeed, on the other workspace's own run, person or key of that name.
+	ownWrites := []string{"rate_run", "remove_rating", "set_outcome", "remove_outcome", "erase_person", "push_file", "import_cases"}
+
+	f.Unchanged(func() {
+		for _, spec := range routed() {
+			if spec.Needs == access.Anyone || slices.Contains(ownWrites, spec.Name) {
+				continue
+			}
+			response := other.Do(f.route(spec), bodyFor(spec))
+			listing := spec.Reads && !strings.Contains(spec.Route, "{")
+			if response.Status < 400 && !listing || response.Status >= 500 {
+				t.Errorf("%s gave %d: %s", spec.Name, response.Status, response.Body)
+			}
+			for _, private := range []string{"support", "faq", "spare"} {
+				if listing && strings.Contains(response.Body, private) {
+					t.Errorf("%s shows %q: %s", spec.Name, private, response.Body)
+				}
+			}
+		}
+		other.Do("GET /metrics", nil).Refused(403, "forbidden")
+	})
+	for _, spec := range routed() {
+		if slices.Contains(ownWrites, spec.Name) {
+			other.Do(f.route(spec), bodyFor(spec))
+		}
+	}
+	sameAnswers(t, before, f.readAll())
+}
+
+func TestAViewerCannotReadAProposedText(t *testing.T) {
+	t.Parallel()
+	p := shop(t, piloted(thin))
+	submit(p.Caller, thin+"Be breezy.\n").OK()
+	p.Settle()
+
+	viewer := p.NewKey("viewer")
+	for _, path := range []string{"/versions/2", "/diff", "/diff?from=2&to=1", "/file?version=2"} {
+		viewer.Do("GET "+support+path, nil).Refused(403, "forbidden")
+	}
+	for _, path := range []string{support, support + "/draft", "/v1/events?limit=1000"} {
+		if body := viewer.Get(path).Body; strings.Contains(body, "breezy") {
+			t.Errorf("%s shows the text: %s", path, body)
+		}
+	}
+}
+
+func TestKeysExpireAndAreRevoked(t *testing.T) {
+	t.Parallel()
+	p := harness.Start(t)
+	brief := p.Do("POST /v1/keys", object{"name": "brief", "role": "viewer", "expires_at": p.Now().Add(day)}).OK()
+	lasting := p.Do("POST /v1/keys", object{"name": "lasting", "role": "viewer"}).OK()
+	p.As(brief.Text("key")).Get("/v1/playbooks")
+
+	p.Jump(2 * day)
+	p.As(brief.Text("key")).Do("GET /v1/playbooks", nil).Refused(401, "key_expired")
+	p.As(lasting.Text("key")).Get("/v1/playbooks")
+	p.Do("DELETE /v1/keys/"+lasting.Text("id"), nil).OK()
+	p.As(lasting.Text("key")).Do("GET /v1/playbooks", nil).Refused(401, "key_revoked")
+	p.Do("DELETE /v1/keys/"+p.Get("/v1/keys").Text("items.0.id"), nil).Refused(409, "last_admin_key")
+}
