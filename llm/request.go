@@ -3,6 +3,8 @@ package llm
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"strings"
 	"time"
 
 	openai "github.com/sashabaranov/go-openai"
@@ -29,9 +31,16 @@ type Tool struct {
 	Parameters        map[string]any // a JSON Schema
 }
 
+// Turn is a reply that called tools, with each call's result filled in.
+type Turn struct {
+	Text  string
+	Calls []domain.ToolCall
+}
+
 // Request is what to ask a model.
 type Request struct {
 	Messages          []domain.Message
+	Turns             []Turn // they follow the messages
 	Tools             []Tool
 	Temperature, TopP *float64 // nil leaves it to the endpoint
 	MaxTokens         int      // 0 means DefaultMaxTokens
@@ -55,6 +64,12 @@ func (r Request) size() int {
 	size := messageOverhead * (len(r.Messages) + len(r.Tools))
 	for _, message := range r.Messages {
 		size += len(message.Content)
+	}
+	for _, turn := range r.Turns {
+		size += messageOverhead + len(turn.Text)
+		for _, call := range turn.Calls {
+			size += 4*messageOverhead + len(call.Name) + len(call.Arguments) + len(call.Result)
+		}
 	}
 	for _, tool := range r.Tools {
 		text, _ := json.Marshal(tool) // a tool that can't be encoded is never sent, so costs nothing
@@ -80,6 +95,9 @@ func (c call) body() openai.ChatCompletionRequest {
 		// go-openai leaves out empty content, and endpoints refuse a message that has none.
 		body.Messages = append(body.Messages, openai.ChatCompletionMessage{Role: message.Role, Content: cmp.Or(message.Content, " ")})
 	}
+	for _, turn := range c.Turns {
+		body.Messages = append(body.Messages, turn.messages(len(body.Messages))...)
+	}
 	for _, tool := range c.Tools {
 		body.Tools = append(body.Tools, tool.definition())
 	}
@@ -95,6 +113,21 @@ func (c call) body() openai.ChatCompletionRequest {
 		body.ResponseFormat = c.shape.format()
 	}
 	return body
+}
+
+// messages is the turn and its results, starting at an index of the conversation.
+func (t Turn) messages(index int) []openai.ChatCompletionMessage {
+	messages := []openai.ChatCompletionMessage{{Role: openai.ChatMessageRoleAssistant, Content: t.Text}}
+	for i, call := range t.Calls {
+		id := fmt.Sprintf("call%05d", index+i) // nine letters and digits, as the strictest endpoints demand
+		arguments := string(call.Arguments)
+		if !strings.HasPrefix(strings.TrimSpace(arguments), "{") {
+			arguments = "{}" // an endpoint may refuse its own model's malformed arguments
+		}
+		messages[0].ToolCalls = append(messages[0].ToolCalls, openai.ToolCall{ID: id, Type: openai.ToolTypeFunction, Function: openai.FunctionCall{Name: call.Name, Arguments: arguments}})
+		messages = append(messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleTool, ToolCallID: id, Content: cmp.Or(call.Result, " ")})
+	}
+	return messages
 }
 
 func (t Tool) definition() openai.Tool {

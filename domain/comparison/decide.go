@@ -12,10 +12,19 @@ const (
 	Inconclusive Verdict = "inconclusive"
 )
 
+// The further verdicts of a full comparison.
+const (
+	Promising    Verdict = "promising"
+	NoDifference Verdict = "no_difference"
+	Regressions  Verdict = "regressions"
+	Worse        Verdict = "worse"
+	Invalid      Verdict = "invalid"
+)
+
 // Result is a verdict and the figures behind it. The figures are over the pairs
 // in which both answers were decided; the verdict allows for the others too.
 type Result struct {
-	Verdict      Verdict  `json:"verdict"`
+	Verdict      Verdict  `json:"verdict" enum:"better,promising,no_difference,inconclusive,regressions,worse,not_proved,invalid"`
 	Failed       []string `json:"failed" doc:"The unmet conditions, among gain, sign, safety, spread and must_pass"`
 	Gain         float64  `json:"gain" doc:"The candidate's score less the incumbent's"`
 	Wins         int      `json:"wins"`
@@ -23,11 +32,14 @@ type Result struct {
 	Ties         int      `json:"ties"`
 	PValue       float64  `json:"p_value" doc:"Of the sign test over pairs"`
 	SpreadP      float64  `json:"spread_p" doc:"Of the sign-flip test over cases"`
-	Fixed        int      `json:"fixed" doc:"Cases on which the candidate passed more tries"`
-	Broken       int      `json:"broken" doc:"Cases on which the candidate passed fewer tries"`
+	Fixed        int      `json:"fixed" doc:"Cases on which the candidate passed more tries; in a full comparison, only those that repeats confirmed"`
+	Broken       int      `json:"broken" doc:"Cases on which the candidate passed fewer tries, likewise"`
+	Unconfirmed  int      `json:"unconfirmed,omitempty" doc:"Cases that differed, but that repeats did not confirm"`
 	Undecided    int      `json:"undecided" doc:"Answers that could not be graded"`
 	Pairs        int      `json:"pairs" doc:"Pairs that were run"`
 	Planned      int      `json:"planned"`
+	Repeats      int      `json:"repeats,omitempty" doc:"Further pairs, asked to confirm differences"`
+	CasesNeeded  int      `json:"cases_needed,omitempty" doc:"About how many cases would prove a gain of this size"`
 	StoppedEarly bool     `json:"stopped_early"`
 	Rule         Rule     `json:"rule"`
 	Incumbent    Side     `json:"incumbent"`

@@ -33,7 +33,7 @@ func weigh(pairs []Pair) evidence {
 		gain := p.gain()
 		e.totals = e.add(p, gain)
 		c.gain.Add(&c.gain, gain)
-		c.extraPasses += count(p.Candidate.Passed) - count(p.Incumbent.Passed)
+		c.extraPasses += p.extraPasses()
 		c.mustPass = c.mustPass || p.MustPass
 	}
 	gains := make([]int, 0, len(cases))

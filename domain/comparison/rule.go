@@ -15,6 +15,12 @@ type Rule struct {
 	Spread       float64 `json:"spread" doc:"The largest p-value of the sign-flip test over cases"`
 }
 
+// Usual is the rule where nothing tightens it.
+var Usual = Rule{MinGain: 0.05, Significance: 0.05, Spread: 0.05}
+
+// MaxTries is the most times that a case may be asked in a first pass.
+const MaxTries = 20
+
 // The conditions of promotion, as Result.Failed names them.
 const (
 	Gain     = "gain"

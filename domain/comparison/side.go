@@ -3,6 +3,7 @@ package comparison
 import (
 	"math/big"
 
+	"pawl/domain"
 	"pawl/domain/scoring"
 )
 
@@ -13,6 +14,9 @@ type Side struct {
 	Value    float64 `json:"value"`
 	Misses   int     `json:"misses" doc:"Failed hard checks"`
 	Answers  int     `json:"answers" doc:"Decided answers"`
+
+	Cost      *domain.Money `json:"cost_per_answer_usd,omitempty" doc:"Without the judge; absent if it is not known"`
+	LatencyMS float64       `json:"latency_ms,omitempty" doc:"Per answer"`
 }
 
 // Summarise sums up grades. A miss counts even when the rest of its grade is undecided.
