@@ -1,15 +1,17 @@
 // Package evaluation is the state machine of versions answering cases: one
-// version in a check, two in a shadow test. It keeps grades, never answers.
+// version in a check, and two in every kind of comparison.
 //
-//	started -> (answers_claimed -> answers_graded)* -> [stopped] -> finished
+//	started -> (answers_claimed -> answers_graded -> [repeats_planned])* -> [stopped] -> finished
+//	finished -> resumed -> ...        finished -> grade_overruled
 //
-// The work is a list of rounds in a fixed order. In a round, each version
-// answers one case once; each such answer has a numbered slot.
+// The work is a list of rounds in a fixed order: the first pass, and then any
+// repeats. In a round each version answers one case once, in a numbered slot.
 package evaluation
 
 import (
 	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"pawl/domain"
@@ -21,10 +23,14 @@ import (
 // Machine is an evaluation.
 var Machine = domain.NewMachine("evaluation", map[string]event{
 	"started":         Started{},
+	"answers_reused":  AnswersReused{},
 	"answers_claimed": AnswersClaimed{},
 	"answers_graded":  AnswersGraded{},
+	"repeats_planned": RepeatsPlanned{},
 	"stopped":         Stopped{},
 	"finished":        Finished{},
+	"resumed":         Resumed{},
+	"grade_overruled": GradeOverruled{},
 })
 
 type event = domain.Event[State]
@@ -32,61 +38,29 @@ type event = domain.Event[State]
 // Task is the work that an unfinished evaluation owes.
 const Task = "evaluate"
 
-// Plan fixes everything that the result depends on.
-type Plan struct {
-	Playbook       string          `json:"playbook"`
-	Versions       []int           `json:"versions" doc:"The incumbent, then the candidate if there is one"`
-	Dataset        string          `json:"dataset"`
-	DatasetVersion int             `json:"dataset_version"`
-	Rounds         []int           `json:"rounds" doc:"The case number of each round, in the order that results are taken"`
-	MustPass       []int           `json:"must_pass,omitempty" doc:"Case numbers, ascending"`
-	HeldOut        bool            `json:"held_out" doc:"Whether the samples are split into those that teach and those that decide"`
-	Mode           scoring.Mode    `json:"grade"`
-	Guard          scoring.Guard   `json:"guard"`
-	Rule           comparison.Rule `json:"rule,omitzero"`
-	Judge          string          `json:"judge_model,omitempty"`
-}
-
-// Compares reports whether this is a shadow test, and not a check.
-func (p Plan) Compares() bool { return len(p.Versions) == 2 }
-
-// Slots is how many answers the plan asks for.
-func (p Plan) Slots() int { return len(p.Rounds) * len(p.Versions) }
-
-// Slot returns the case and the side, an index of Versions, that a slot stands for.
-func (p Plan) Slot(slot int) (caseNumber, side int) {
-	return p.Rounds[slot/len(p.Versions)], slot % len(p.Versions)
-}
-
-func (p Plan) design() comparison.Design {
-	return comparison.Design{Rule: p.Rule, Pairs: len(p.Rounds), Checks: len(p.Guard.Checks)}
-}
-
-// window is how many rounds may be open at once. A shadow test keeps it small,
-// since whatever is in flight when it stops early is wasted.
-func (p Plan) window() int {
-	if p.Compares() {
-		return max(2, len(p.Rounds)/20)
-	}
-	return len(p.Rounds)
-}
-
 // State is an evaluation's progress.
 type State struct {
-	Plan     Plan
-	Started  time.Time
-	Next     int                 // the first slot that has not been claimed
-	Claims   map[int]model.Claim // the calls under way, by slot
-	Bill     model.Bill
-	Trouble  string // why the latest undecided answer was
-	Stopped  string // why the remaining slots will not be claimed
-	Finished bool
+	Plan       Plan
+	Started    time.Time
+	Rounds     []int               // the plan's, and then the repeats
+	Claims     map[int]model.Claim // the calls under way, by slot
+	Bill       model.Bill
+	Reused     int
+	Sourceless bool   // the agent reports no sources, so claims are not traced on either side
+	Trouble    string // why the latest undecided answer was
+	Stopped    string // why the remaining slots will not be claimed
+	Finished   bool
+	Findings   // set once it has finished
+	Overrules  map[int]Overrule // by slot; replaced, never changed in place
 
-	failures int            // calls that have failed in a row
-	waiting  map[int]Answer // graded, but behind an open round
-	taken    *history       // the answers of the complete rounds at the front
-	rounds   int            // how many those are
-	tally    comparison.Tally
+	queue    []int    // the slots still to be claimed, ascending; never changed in place
+	log      *history // every answer, newest first
+	probed   bool     // a call has come back since it started or resumed
+	failures int      // calls that have failed in a row
+
+	// The early stop reads complete rounds in their planned order.
+	tally   comparison.Tally
+	waiting map[int]scoring.Grade // graded, but behind an open round
 }
 
 // history is a list that clones share, so that a step costs the same however many came before.
@@ -97,31 +71,45 @@ type history struct {
 
 // Clone returns an independent copy.
 func (s State) Clone() State {
-	s.Claims, s.waiting = maps.Clone(s.Claims), maps.Clone(s.waiting)
+	s.Claims, s.waiting, s.Rounds = maps.Clone(s.Claims), maps.Clone(s.waiting), slices.Clip(s.Rounds)
 	return s
 }
 
 // Exists reports whether the evaluation has started.
 func (s *State) Exists() bool { return s.Plan.Versions != nil }
 
+// Slots is how many answers are asked for so far, repeats included.
+func (s *State) Slots() int { return len(s.Rounds) * len(s.Plan.Versions) }
+
+// Slot returns the case and the side, an index of the plan's Versions, that a slot stands for.
+func (s *State) Slot(slot int) (caseNumber, side int) {
+	return s.Rounds[slot/len(s.Plan.Versions)], slot % len(s.Plan.Versions)
+}
+
 // Graded is how many answers have an outcome.
-func (s *State) Graded() int { return s.Next - len(s.Claims) }
+func (s *State) Graded() int { return s.Slots() - len(s.queue) - len(s.Claims) }
 
-func (s *State) hopeless() bool { return s.Plan.Compares() && s.tally.Hopeless() }
+// Probing reports whether no call has come back yet. The first goes alone, so that a bad key costs one call.
+func (s *State) Probing() bool { return !s.probed }
 
-// Claimable is how many slots, from Next on, may be claimed now.
-func (s *State) Claimable() int {
+func (s *State) hopeless() bool { return s.Plan.stopsEarly() && s.tally.Hopeless() }
+
+// Claimable lists the slots that may be claimed now. Where there is an early
+// stop few rounds are open at once, since what is in flight at the stop is wasted.
+func (s *State) Claimable() []int {
 	switch {
-	case s.Stopped != "" || s.hopeless():
-		return 0
-	case s.Graded() == 0:
-		return 1 - s.Next // the first call goes alone, so that a bad key costs one call
+	case s.Stopped != "" || s.hopeless() || s.Probing() && len(s.Claims) > 0:
+		return nil
+	case s.Probing():
+		return s.queue[:min(1, len(s.queue))]
+	case s.Plan.stopsEarly():
+		return s.queue[:sort.SearchInts(s.queue, 2*(s.tally.Len()+max(2, len(s.Rounds)/20)))]
 	}
-	return min(s.Plan.Slots(), (s.rounds+s.Plan.window())*len(s.Plan.Versions)) - s.Next
+	return s.queue
 }
 
 // Complete reports whether no call is under way and none remains to be made.
-func (s *State) Complete() bool { return len(s.Claims) == 0 && s.Claimable() == 0 }
+func (s *State) Complete() bool { return len(s.Claims) == 0 && len(s.Claimable()) == 0 }
 
 // Due implements domain.Debtor.
 func (s *State) Due() []domain.Work {
@@ -131,31 +119,32 @@ func (s *State) Due() []domain.Work {
 	return []domain.Work{{Task: Task, At: s.Started}}
 }
 
-// Answers returns one answer for each slot. Those never given are undecided.
+// Answers returns one answer for each slot, as it was graded. Those never given are undecided.
 func (s *State) Answers() []Answer {
-	answers := make([]Answer, s.Plan.Slots())
-	for h := s.taken; h != nil; h = h.before {
-		answers[h.answer.Slot] = h.answer
+	answers, seen := make([]Answer, s.Slots()), make([]bool, s.Slots())
+	for slot := range answers {
+		answers[slot].Slot = slot
 	}
-	for slot, answer := range s.waiting {
-		answers[slot] = answer
+	for h := s.log; h != nil; h = h.before {
+		if slot := h.answer.Slot; !seen[slot] {
+			answers[slot], seen[slot] = h.answer, true
+		}
 	}
 	return answers
 }
 
-// Compare gives a shadow test's verdict.
-func (s *State) Compare() comparison.Result {
-	answers, pairs := s.Answers(), make([]comparison.Pair, len(s.Plan.Rounds))
-	if s.hopeless() {
-		pairs = pairs[:s.rounds]
+// Guard is the hard checks that answers take.
+func (s *State) Guard() scoring.Guard {
+	if s.Sourceless {
+		return s.Plan.Guard.Without(scoring.ClaimSource)
 	}
-	for round := range pairs {
-		pairs[round] = s.Plan.pair(round, answers[2*round], answers[2*round+1])
-	}
-	return comparison.Decide(s.Plan.design(), pairs)
+	return s.Plan.Guard
 }
 
-func (p Plan) pair(round int, incumbent, candidate Answer) comparison.Pair {
-	_, mustPass := slices.BinarySearch(p.MustPass, p.Rounds[round])
-	return comparison.Pair{Case: p.Rounds[round], MustPass: mustPass, Incumbent: incumbent.Grade, Candidate: candidate.Grade}
+func (s *State) design() comparison.Design {
+	return comparison.Design{Rule: s.Plan.Rule, Pairs: len(s.Plan.Rounds), Checks: len(s.Guard().Checks)}
+}
+
+func (s *State) pair(round int, incumbent, candidate scoring.Grade) comparison.Pair {
+	return comparison.Pair{Case: s.Rounds[round], MustPass: s.Plan.mustPass(s.Rounds[round]), Incumbent: incumbent, Candidate: candidate}
 }

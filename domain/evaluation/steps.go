@@ -1,6 +1,8 @@
 package evaluation
 
 import (
+	"slices"
+
 	"pawl/domain"
 	"pawl/domain/comparison"
 	"pawl/domain/model"
@@ -10,15 +12,23 @@ import (
 // After this many failed calls in a row, the provider is taken to be down.
 const maxFailures = 6
 
-// Start begins an evaluation.
-type Start Started
+// Start begins an evaluation, with any of the incumbent's earlier answers that it may reuse.
+type Start struct {
+	Plan   Plan
+	Quote  model.Quote
+	Reused []Answer
+}
 
 // Decide implements domain.Command.
 func (c Start) Decide(s *State, _ domain.Env) ([]event, error) {
-	if s.Exists() {
+	switch started := (Started{Plan: c.Plan, Quote: c.Quote}); {
+	case s.Exists():
 		return nil, domain.Conflict.Errorf("evaluation_exists", "this evaluation has already started")
+	case len(c.Reused) > 0:
+		return []event{started, AnswersReused{Answers: c.Reused}}, nil
+	default:
+		return []event{started}, nil
 	}
-	return []event{Started(c)}, nil
 }
 
 // Started records the plan, and the price that was agreed.
@@ -29,9 +39,18 @@ type Started struct {
 
 // Apply implements domain.Event.
 func (e Started) Apply(s *State, env domain.Env) {
-	*s = State{Plan: e.Plan, Started: env.Now, Claims: map[int]model.Claim{}, waiting: map[int]Answer{}}
-	if e.Compares() {
-		s.tally = comparison.NewTally(e.design())
+	*s = State{Plan: e.Plan, Started: env.Now, Claims: map[int]model.Claim{}, waiting: map[int]scoring.Grade{}}
+	if s.ask(e.Rounds); e.stopsEarly() {
+		s.tally = comparison.NewTally(s.design())
+	}
+}
+
+// ask adds rounds, and queues their slots.
+func (s *State) ask(cases []int) {
+	from := s.Slots()
+	s.Rounds, s.queue = append(s.Rounds, cases...), slices.Clip(s.queue)
+	for slot := from; slot < s.Slots(); slot++ {
+		s.queue = append(s.queue, slot)
 	}
 }
 
@@ -40,38 +59,46 @@ type Claim []model.Claim
 
 // Decide implements domain.Command.
 func (c Claim) Decide(s *State, _ domain.Env) ([]event, error) {
-	switch {
+	switch claimable := s.Claimable(); {
 	case len(c) == 0:
 		return nil, nil
-	case len(c) > s.Claimable():
+	case len(c) > len(claimable):
 		return nil, domain.Conflict.Errorf("not_due", "these answers are not waiting to be claimed")
+	default:
+		return []event{AnswersClaimed{Slots: claimable[:len(c)], Claims: c}}, nil
 	}
-	return []event{AnswersClaimed{From: s.Next, Claims: c}}, nil
 }
 
 // AnswersClaimed records calls that are about to be made.
 type AnswersClaimed struct {
-	From   int           `json:"from" doc:"The slot of the first claim; the others follow it"`
-	Claims []model.Claim `json:"claims"`
+	Slots  []int         `json:"slots" doc:"The first that were waiting"`
+	Claims []model.Claim `json:"claims" doc:"One for each slot"`
 }
 
 // Apply implements domain.Event.
 func (e AnswersClaimed) Apply(s *State, _ domain.Env) {
-	for i, claim := range e.Claims {
-		s.Claims[e.From+i] = claim
+	for i, slot := range e.Slots {
+		s.Claims[slot] = e.Claims[i]
 	}
-	s.Next = e.From + len(e.Claims)
+	s.queue = s.queue[len(e.Slots):]
 }
 
 // Answer is all that is kept of an answer.
 type Answer struct {
-	Slot    int           `json:"slot"`
-	Grade   scoring.Grade `json:"grade"`
-	Faults  []Fault       `json:"faults,omitempty"`
-	Bill    model.Bill    `json:"bill"`
-	Trouble string        `json:"trouble,omitempty" doc:"Why it is undecided"`
-	Failed  bool          `json:"call_failed,omitempty"`
-	Fatal   bool          `json:"fatal,omitempty" doc:"No later call can work either"`
+	Slot      int            `json:"slot"`
+	Grade     scoring.Grade  `json:"grade"`
+	Faults    []Fault        `json:"faults,omitempty"`
+	Bill      model.Bill     `json:"bill"`
+	Cost      *domain.Money  `json:"answer_cost_usd,omitempty" doc:"Without the judge; absent if an agent does not report it"`
+	LatencyMS float64        `json:"latency_ms,omitempty"`
+	Text      *domain.Sealed `json:"text,omitempty" doc:"The answer and the reasons for its grade. Never kept of a check or a shadow test"`
+	Reused    bool           `json:"reused,omitempty"`
+
+	Trouble    string `json:"trouble,omitempty" doc:"Why it is undecided"`
+	Failed     bool   `json:"call_failed,omitempty"`
+	Fatal      bool   `json:"fatal,omitempty" doc:"No later call can work either"`
+	Unjudged   bool   `json:"judge_failed,omitempty" doc:"It was given, and could not be graded"`
+	Sourceless bool   `json:"sourceless,omitempty" doc:"It showed that the agent reports no sources"`
 }
 
 // Fault is a scorer or hard check that an answer failed.
@@ -123,72 +150,55 @@ type AnswersGraded struct {
 func (e AnswersGraded) Apply(s *State, _ domain.Env) {
 	for _, answer := range e.Answers {
 		delete(s.Claims, answer.Slot)
-		s.waiting[answer.Slot] = answer
-		s.Bill, s.failures = s.Bill.Plus(answer.Bill), answer.streak(s.failures)
+		s.Bill, s.failures, s.probed = s.Bill.Plus(answer.Bill), answer.streak(s.failures), true
 		if answer.Trouble != "" {
 			s.Trouble = answer.Trouble
 		}
-	}
-	for !s.hopeless() && s.takeRound() {
-		s.rounds++
-	}
-}
-
-// takeRound takes the first open round if it is complete. Rounds are taken in
-// the planned order, since quick answers are not a fair sample.
-func (s *State) takeRound() bool {
-	sides := len(s.Plan.Versions)
-	round := make([]Answer, sides)
-	for side := range round {
-		var graded bool
-		if round[side], graded = s.waiting[s.rounds*sides+side]; !graded {
-			return false
+		if answer.Sourceless && !s.Sourceless { // only ever the first answer, so no round is lost
+			s.Sourceless = true
+			s.tally = comparison.NewTally(s.design())
 		}
+		s.keep(answer)
 	}
-	for _, answer := range round {
-		delete(s.waiting, answer.Slot)
-		s.taken = &history{answer: answer, before: s.taken}
-	}
-	if s.Plan.Compares() {
-		s.tally = s.tally.Add(s.Plan.pair(s.rounds, round[0], round[1]))
-	}
-	return true
 }
 
-// Stop, given a reason, gives up the slots that are not claimed yet. Calls under way are still recorded.
-type Stop Stopped
+// keep logs an answer, and lets the early stop read the rounds that it completes.
+// They are read in their planned order, since quick answers are not a fair sample.
+func (s *State) keep(answer Answer) {
+	if s.log = (&history{answer: answer, before: s.log}); !s.Plan.stopsEarly() || answer.Slot < 2*s.tally.Len() {
+		return
+	}
+	for s.waiting[answer.Slot] = answer.Grade; !s.hopeless(); {
+		slot := 2 * s.tally.Len()
+		incumbent, first := s.waiting[slot]
+		candidate, second := s.waiting[slot+1]
+		if !first || !second {
+			return
+		}
+		delete(s.waiting, slot)
+		delete(s.waiting, slot+1)
+		s.tally = s.tally.Add(s.pair(slot/2, incumbent, candidate))
+	}
+}
+
+// PlanRepeats asks the cases that differ once more, when all that was asked so far has come back.
+type PlanRepeats struct{}
 
 // Decide implements domain.Command.
-func (c Stop) Decide(s *State, _ domain.Env) ([]event, error) {
-	if c.Reason == "" || s.Finished || s.Stopped != "" {
+func (PlanRepeats) Decide(s *State, _ domain.Env) ([]event, error) {
+	if s.Plan.Question != Verdict || s.Finished || s.Stopped != "" || !s.Complete() {
 		return nil, nil
 	}
-	return []event{Stopped(c)}, nil
+	if cases := comparison.NextRepeats(s.pairs(s.Answers(), s.Overrules)); len(cases) > 0 {
+		return []event{RepeatsPlanned{Cases: cases}}, nil
+	}
+	return nil, nil
 }
 
-// Stopped records why no more calls will be made.
-type Stopped struct {
-	Reason string `json:"reason"`
+// RepeatsPlanned records one more round for each of some cases.
+type RepeatsPlanned struct {
+	Cases []int `json:"cases"`
 }
 
 // Apply implements domain.Event.
-func (e Stopped) Apply(s *State, _ domain.Env) { s.Stopped = e.Reason }
-
-// Finish ends a complete evaluation.
-type Finish struct{}
-
-// Decide implements domain.Command.
-func (Finish) Decide(s *State, _ domain.Env) ([]event, error) {
-	if s.Finished || !s.Complete() {
-		return nil, nil
-	}
-	return []event{Finished{s.Bill}}, nil
-}
-
-// Finished records the end of an evaluation, and its whole cost.
-type Finished struct {
-	model.Bill
-}
-
-// Apply implements domain.Event.
-func (Finished) Apply(s *State, _ domain.Env) { s.Finished = true }
+func (e RepeatsPlanned) Apply(s *State, _ domain.Env) { s.ask(e.Cases) }

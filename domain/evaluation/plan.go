@@ -1,0 +1,55 @@
+package evaluation
+
+import (
+	"slices"
+
+	"pawl/domain/comparison"
+	"pawl/domain/scoring"
+)
+
+// Question is what a person or a suite wants to know. Autopilot's own checks and shadow tests have none.
+type Question string
+
+// The questions.
+const (
+	Verdict    Question = "verdict"    // what changed, with differences asked again
+	Promote    Question = "promote"    // only whether the candidate is proved better
+	Steadiness Question = "steadiness" // how one version varies, asked everything twice
+)
+
+// Plan fixes everything that the result depends on.
+type Plan struct {
+	Playbook       string           `json:"playbook"`
+	Question       Question         `json:"question,omitempty" enum:"verdict,promote,steadiness" doc:"Absent in a check or a shadow test"`
+	Suite          string           `json:"suite,omitempty"`
+	Versions       []int            `json:"versions" doc:"The incumbent, then the candidate if there is one"`
+	Bound          []map[string]int `json:"bound,omitempty" doc:"For each of them, the versions of its skills and context files"`
+	Dataset        string           `json:"dataset"`
+	DatasetVersion int              `json:"dataset_version"`
+	Rounds         []int            `json:"rounds" doc:"The case number of each round, in the order that results are taken"`
+	MustPass       []int            `json:"must_pass,omitempty" doc:"Case numbers, ascending"`
+	LeftOut        int              `json:"left_out,omitempty" doc:"Cases with nothing to grade an answer by"`
+	HeldOut        bool             `json:"held_out" doc:"Whether the samples are split into those that teach and those that decide"`
+	Mode           scoring.Mode     `json:"grade"`
+	Guard          scoring.Guard    `json:"guard"`
+	Rule           comparison.Rule  `json:"rule,omitzero"`
+	Judge          string           `json:"judge_model,omitempty"`
+	Agent          string           `json:"agent,omitempty" doc:"The registered agent that answers, instead of the built-in runner"`
+	Baseline       string           `json:"baseline,omitempty" doc:"A hash of the incumbent and the scoring. Answers may be reused where it is the same"`
+}
+
+// Compares reports whether there are two sides.
+func (p Plan) Compares() bool { return len(p.Versions) == 2 }
+
+// Ordinary reports whether this is a person's or a suite's test. Only those keep their answers.
+func (p Plan) Ordinary() bool { return p.Question != "" }
+
+// Slots is how many answers the first pass asks for.
+func (p Plan) Slots() int { return len(p.Rounds) * len(p.Versions) }
+
+func (p Plan) stopsEarly() bool { return p.Compares() && (!p.Ordinary() || p.Question == Promote) }
+
+func (p Plan) mustPass(caseNumber int) bool {
+	_, found := slices.BinarySearch(p.MustPass, caseNumber)
+	return found
+}
