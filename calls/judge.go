@@ -1,7 +1,6 @@
 package calls
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -16,6 +15,9 @@ import (
 
 //go:embed prompts/judge.txt
 var judgePrompt string
+
+// maxJudged is the longest answer, in bytes with its tool calls, that a judge is sent.
+const maxJudged = 128 << 10
 
 type judgement struct {
 	Rulings []struct {
@@ -45,17 +47,19 @@ func judgeRequest(c dataset.Case, answer scoring.Answer, criteria []scoring.Crit
 }
 
 // quoteJudge prices the judge for an answer that has not been given yet.
-func quoteJudge(c dataset.Case, task scoring.Task, maxTokens int, price model.Price) model.Quote {
+func quoteJudge(c dataset.Case, task scoring.Task, longest int, price model.Price) model.Quote {
 	typical := scoring.Answer{Text: strings.Repeat("an answer ", 80)}
 	quote := judgeRequest(c, typical, task.Criteria(typical)).Quote(price)
-	// Escaped, and in the judge's own tokens, the longest answer may take twice as many.
-	quote.Ceiling = quote.Ceiling.Plus(price.Ceiling(2*cmp.Or(maxTokens, llm.DefaultMaxTokens), 0))
+	quote.Ceiling = quote.Ceiling.Plus(price.Ceiling(longest, 0))
 	return quote
 }
 
 func judge(ctx context.Context, client *llm.Client, profile model.Profile, c dataset.Case, answer scoring.Answer, criteria []scoring.Criterion) ([]scoring.Ruling, model.Bill, error) {
 	if len(criteria) == 0 {
 		return nil, model.Bill{}, nil
+	}
+	if len(answer.Text)+len(quote(answer.ToolCalls)) > maxJudged {
+		return nil, model.Bill{}, &llm.Error{Code: llm.CodeInvalid, Message: "the answer is over 128 KB, which is more than a judge is sent"}
 	}
 	reply, bill, err := llm.Ask[judgement](ctx, client, profile, judgeRequest(c, answer, criteria))
 	var rulings []scoring.Ruling

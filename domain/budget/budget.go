@@ -24,8 +24,11 @@ func Month(at time.Time) string { return at.UTC().Format("2006-01") }
 // Purpose is what money was spent on.
 type Purpose string
 
-// Improvement is checks, rewrites and shadow tests.
-const Improvement Purpose = "improvement"
+// The purposes.
+const (
+	Improvement Purpose = "improvement" // checks, rewrites and shadow tests
+	Evaluation  Purpose = "evaluation"  // comparisons, suites and writing cases
+)
 
 // State is a month's totals.
 type State struct {

@@ -4,6 +4,7 @@ package dataset
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -31,6 +32,7 @@ type State struct {
 // Chunk is the text of some consecutive cases, as a sealed JSON array.
 type Chunk struct {
 	Text       domain.Sealed
+	Private    bool
 	Version    int // the one that added them
 	From, Upto int // their indices
 }
@@ -80,6 +82,8 @@ type Opener func(domain.Sealed) ([]byte, error)
 type Numbered struct {
 	Number int `json:"number"`
 	Case
+	// Key is set if the case came from people's runs. It is the key, which an erasure can destroy, that its text is sealed under.
+	Key string `json:"-"`
 }
 
 // Span picks cases of one version of a dataset.
@@ -87,17 +91,21 @@ type Span struct {
 	Version int
 	After   int // a case number
 	Limit   int // 0 for all
+	// Impersonal leaves out the cases that came from people's runs.
+	Impersonal bool
 }
 
 // Cases returns cases in import order. It opens only the chunks that hold them.
 func (s *State) Cases(span Span, open Opener) ([]Numbered, error) {
 	var cases []Numbered
 	for _, chunk := range s.Chunks {
-		if chunk.Upto <= span.After || chunk.Version > span.Version {
+		if chunk.Upto <= span.After || chunk.Version > span.Version || chunk.Private && span.Impersonal {
 			continue
 		}
 		text, err := open(chunk.Text)
-		if err != nil {
+		if chunk.Private && errors.Is(err, domain.ErrErased) {
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		var opened []Case
@@ -109,8 +117,11 @@ func (s *State) Cases(span Span, open Opener) ([]Numbered, error) {
 			if number <= span.After || entry.Removed != 0 && entry.Removed <= span.Version {
 				continue
 			}
-			c.Split = entry.Split
-			if cases = append(cases, Numbered{Number: number, Case: c}); len(cases) == span.Limit {
+			numbered := Numbered{Number: number, Case: c}
+			if numbered.Split = entry.Split; chunk.Private {
+				numbered.Key = chunk.Text.Key
+			}
+			if cases = append(cases, numbered); len(cases) == span.Limit {
 				return cases, nil
 			}
 		}
@@ -138,10 +149,11 @@ func (e Revised) Apply(s *State, _ domain.Env) {
 type CasesAdded struct {
 	Entries []Entry       `json:"cases"`
 	Text    domain.Sealed `json:"text"`
+	Private bool          `json:"private,omitempty" doc:"They came from people's runs, and are erased with them"`
 }
 
 // Apply implements domain.Event.
 func (e CasesAdded) Apply(s *State, _ domain.Env) {
-	s.Chunks = append(s.Chunks, Chunk{Text: e.Text, Version: s.Version, From: len(s.Entries), Upto: len(s.Entries) + len(e.Entries)})
+	s.Chunks = append(s.Chunks, Chunk{Text: e.Text, Private: e.Private, Version: s.Version, From: len(s.Entries), Upto: len(s.Entries) + len(e.Entries)})
 	s.Entries = append(s.Entries, e.Entries...)
 }

@@ -24,6 +24,13 @@ type Import struct {
 
 	Digest func(kind, text string) string
 	Seal   func(text []byte) domain.Sealed
+	// Private, if set, has for each case the key that an erasure can destroy, to be used instead of Seal.
+	Private []Sealer
+}
+
+// Sealer is a key.
+type Sealer interface {
+	Seal(text []byte) domain.Sealed
 }
 
 // newcomer is a case on its way in.
@@ -31,6 +38,7 @@ type newcomer struct {
 	Entry
 	text json.RawMessage
 	rank string
+	key  Sealer // nil unless it is private
 }
 
 // Decide implements domain.Command.
@@ -64,8 +72,9 @@ func (c Import) Decide(s *State, _ domain.Env) ([]event, error) {
 
 	events := []event{revised}
 	for len(newcomers) > 0 {
-		added, text, size := CasesAdded{}, []json.RawMessage{}, 0
-		for ; len(newcomers) > 0 && len(text) < chunkCases && size < chunkBytes; newcomers = newcomers[1:] {
+		key := newcomers[0].key
+		added, text, size := CasesAdded{Private: key != nil}, []json.RawMessage{}, 0
+		for ; len(newcomers) > 0 && newcomers[0].key == key && len(text) < chunkCases && size < chunkBytes; newcomers = newcomers[1:] {
 			added.Entries, text = append(added.Entries, newcomers[0].Entry), append(text, newcomers[0].text)
 			size += len(newcomers[0].text)
 		}
@@ -73,7 +82,11 @@ func (c Import) Decide(s *State, _ domain.Env) ([]event, error) {
 		if err != nil {
 			return nil, err
 		}
-		added.Text = c.Seal(plain)
+		if added.Private {
+			added.Text = key.Seal(plain)
+		} else {
+			added.Text = c.Seal(plain)
+		}
 		events = append(events, added)
 	}
 	return events, nil
@@ -87,7 +100,7 @@ func (c Import) sift(s *State) (newcomers []newcomer, absent []int, err error) {
 			offered[entry.Digest] = false
 		}
 	}
-	for _, offer := range c.Cases {
+	for i, offer := range c.Cases {
 		split := offer.Split
 		offer.Split = "" // a case is the same case on either side
 		text, err := json.Marshal(offer)
@@ -101,7 +114,11 @@ func (c Import) sift(s *State) (newcomers []newcomer, absent []int, err error) {
 			if offer.Run != "" {
 				entry.Run = c.Digest("run", offer.Run)
 			}
-			newcomers = append(newcomers, newcomer{Entry: entry, text: text, rank: rank(input)})
+			next := newcomer{Entry: entry, text: text, rank: rank(input)}
+			if c.Private != nil {
+				next.key = c.Private[i]
+			}
+			newcomers = append(newcomers, next)
 		}
 		offered[digest] = true
 	}

@@ -5,8 +5,8 @@ import "slices"
 // A shadow test is decided by held-out cases alone once there are this many.
 const minHeldOut = 9
 
-// Sample is a made-up case that autopilot may use. Only a dataset can make
-// one, and never from a run, so whatever takes a Sample cannot be handed a run.
+// Sample is a case that is put to a version. Only a dataset can make one, and
+// never a Visible one from a run, so the writer cannot be handed a run.
 type Sample struct {
 	numbered Numbered
 	visible  bool
@@ -19,6 +19,9 @@ func (s Sample) Number() int { return s.numbered.Number }
 // Case is the question, and what a good answer must satisfy.
 func (s Sample) Case() Case { return s.numbered.Case }
 
+// Key is set if the sample came from people's runs: what is derived from it belongs under that key too.
+func (s Sample) Key() string { return s.numbered.Key }
+
 // Visible reports whether the writer may learn from the sample.
 func (s Sample) Visible() bool { return s.visible }
 
@@ -28,7 +31,7 @@ func (s Sample) Deciding() bool { return s.deciding }
 // Samples returns the cases of a version that can be graded and came from no
 // run. With too few held out, every one both teaches and decides.
 func (s *State) Samples(version int, open Opener) (samples []Sample, heldOut bool, err error) {
-	cases, err := s.Cases(Span{Version: version}, open)
+	cases, err := s.Cases(Span{Version: version, Impersonal: true}, open)
 	if err != nil {
 		return nil, false, err
 	}
@@ -55,6 +58,18 @@ func (s *State) Samples(version int, open Opener) (samples []Sample, heldOut boo
 		}
 	}
 	return samples, deciding >= minHeldOut, nil
+}
+
+// Whole returns every case of a version that can be graded, whatever its side,
+// and how many cannot. They all decide, and none teaches.
+func (s *State) Whole(version int, open Opener) (samples []Sample, leftOut int, err error) {
+	cases, err := s.Cases(Span{Version: version}, open)
+	for _, c := range cases {
+		if c.Gradable() {
+			samples = append(samples, Sample{numbered: c, deciding: true})
+		}
+	}
+	return samples, len(cases) - len(samples), err
 }
 
 // Find returns the sample with a number, among samples in their order.

@@ -50,7 +50,7 @@ type State struct {
 	Trouble    string // why the latest undecided answer was
 	Stopped    string // why the remaining slots will not be claimed
 	Finished   bool
-	Findings   // set once it has finished
+	Findings                    // set once it has finished
 	Overrules  map[int]Overrule // by slot; replaced, never changed in place
 
 	queue    []int    // the slots still to be claimed, ascending; never changed in place

@@ -21,9 +21,10 @@ const (
 
 // Machine is the installation.
 var Machine = domain.NewMachine("installation", map[string]event{
-	"workspace_created": WorkspaceCreated{},
-	"model_registered":  ModelRegistered{},
-	"budget_set":        BudgetSet{},
+	"workspace_created":   WorkspaceCreated{},
+	"endpoint_registered": EndpointRegistered{},
+	"model_registered":    ModelRegistered{},
+	"budget_set":          BudgetSet{},
 })
 
 type event = domain.Event[State]
@@ -32,6 +33,7 @@ type event = domain.Event[State]
 type State struct {
 	Workspaces []string
 	Models     map[string]model.Profile
+	Endpoints  []model.Endpoint
 	Budget     *domain.Money // nil for no limit beyond each playbook's own
 }
 
@@ -39,7 +41,7 @@ type State struct {
 func (s State) Clone() State {
 	models := map[string]model.Profile{}
 	maps.Copy(models, s.Models)
-	return State{Workspaces: slices.Clone(s.Workspaces), Models: models, Budget: s.Budget}
+	return State{Workspaces: slices.Clone(s.Workspaces), Models: models, Endpoints: slices.Clone(s.Endpoints), Budget: s.Budget}
 }
 
 // A workspace's name is a token of every subject that holds its events.
@@ -85,6 +87,37 @@ type ModelRegistered struct {
 
 // Apply implements domain.Event.
 func (e ModelRegistered) Apply(s *State, _ domain.Env) { s.Models[e.Name] = e.Profile }
+
+// Endpoint finds a registered agent or MCP server.
+func (s *State) Endpoint(kind model.EndpointKind, name string) (model.Endpoint, bool) {
+	for _, endpoint := range s.Endpoints {
+		if endpoint.Kind == kind && endpoint.Name == name {
+			return endpoint, true
+		}
+	}
+	return model.Endpoint{}, false
+}
+
+// RegisterEndpoint adds or replaces an agent or an MCP server.
+type RegisterEndpoint EndpointRegistered
+
+// Decide implements domain.Command.
+func (c RegisterEndpoint) Decide(s *State, _ domain.Env) ([]event, error) {
+	if err := c.Validate(); err != nil || slices.Contains(s.Endpoints, c.Endpoint) {
+		return nil, err
+	}
+	return []event{EndpointRegistered(c)}, nil
+}
+
+// EndpointRegistered records an agent or an MCP server that Pawl may call.
+type EndpointRegistered struct {
+	model.Endpoint
+}
+
+// Apply implements domain.Event.
+func (e EndpointRegistered) Apply(s *State, _ domain.Env) {
+	s.Endpoints = append(slices.DeleteFunc(s.Endpoints, func(old model.Endpoint) bool { return old.Kind == e.Kind && old.Name == e.Name }), e.Endpoint)
+}
 
 // SetBudget limits what all playbooks together may spend in a month.
 type SetBudget BudgetSet

@@ -17,3 +17,8 @@ type Claim struct {
 
 // Forfeit is the bill for a call whose outcome is lost: it may have cost all that was reserved.
 func (c Claim) Forfeit() Bill { return Bill{Calls: 1, Cost: c.Reserved, Estimated: c.Reserved > 0} }
+
+// Same reports whether two claims on one call are the same, or both absent.
+func (c *Claim) Same(other *Claim) bool {
+	return c == nil && other == nil || c != nil && other != nil && c.Worker == other.Worker
+}

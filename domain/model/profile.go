@@ -2,6 +2,7 @@
 package model
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
 
@@ -23,30 +24,35 @@ type Profile struct {
 }
 
 // Lanes is how many calls may be under way at once.
-func (p Profile) Lanes() int {
-	if p.Concurrency == 0 {
-		return 8
+func (p Profile) Lanes() int { return cmp.Or(p.Concurrency, defaultLanes) }
+
+const defaultLanes = 8
+
+// Validate refuses a profile that could not be called, or that holds a secret.
+func (p Profile) Validate() error {
+	if err := checkAddress("base_url", p.BaseURL, "https://api.openai.com/v1", p.KeyVariable, p.Concurrency); err != nil {
+		return err
 	}
-	return p.Concurrency
+	if p.Model == "" {
+		return domain.BadField("model", "is required")
+	}
+	return domain.CheckName("name", p.Name)
 }
 
 var variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
 
-// Validate refuses a profile that could not be called, or that holds a secret.
-// Its messages repeat neither the URL nor the variable, in case one does.
-func (p Profile) Validate() error {
-	endpoint, err := url.Parse(p.BaseURL)
+// checkAddress repeats neither the URL nor the variable in its messages, in case one holds a secret.
+func checkAddress(field, address, example, keyVariable string, concurrency int) error {
+	endpoint, err := url.Parse(address)
 	switch {
 	case err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https":
-		return domain.BadField("base_url", "must be an http or https URL, such as https://api.openai.com/v1")
+		return domain.BadField(field, "must be an http or https URL, such as %s", example)
 	case endpoint.User != nil || endpoint.RawQuery != "":
-		return domain.BadField("base_url", "may not hold credentials or a query; name the key's variable in key_variable")
-	case p.Model == "":
-		return domain.BadField("model", "is required")
-	case p.KeyVariable != "" && !variableName.MatchString(p.KeyVariable):
+		return domain.BadField(field, "may not hold credentials or a query; name the key's variable in key_variable")
+	case keyVariable != "" && !variableName.MatchString(keyVariable):
 		return domain.BadField("key_variable", "must be the name of an environment variable, such as OPENAI_API_KEY, and not the key")
-	case p.Concurrency < 0 || p.Concurrency > 1000:
+	case concurrency < 0 || concurrency > 1000:
 		return domain.BadField("concurrency", "must be from 1 to 1000")
 	}
-	return domain.CheckName("name", p.Name)
+	return nil
 }

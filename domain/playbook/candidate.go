@@ -125,12 +125,13 @@ func (c FinishTest) Decide(s *State, env domain.Env) ([]event, error) {
 	if c.Test.Verdict != comparison.Better {
 		return []event{CandidateRejected{Version: candidate.Number, Test: c.Test, Outcome: "Rejected. " + outcome}}, nil
 	}
+	events := []event{CandidatePromoted{Version: candidate.Number, Test: c.Test}}
+	if len(s.Environments[Production].Guards) > 0 {
+		return append(events, s.hold(Production, candidate.Number, outcome)...), nil
+	}
 	live := VersionWentLive{Version: candidate.Number, Outcome: "Promoted. " + outcome, Watch: s.watch(candidate.Number, s.line(c.WinRate), true, env.Now)}
-	events := append([]event{CandidatePromoted{Version: candidate.Number, Test: c.Test}}, s.replace(live, "which was proved better")...)
-	return append(events, s.moveAll(candidate.Number, func(name string, e Environment) bool {
-		// An environment that is ahead of production holds a person's edit, and keeps it.
-		return name == Production || e.Following && e.Version == s.Live()
-	})...), nil
+	events = append(events, s.replace(live, "which was proved better")...)
+	return append(append(events, s.moveAll(candidate.Number, "", s.inStep)...), s.point(Production, candidate.Number)), nil
 }
 
 // CandidatePromoted records that a candidate was proved better.

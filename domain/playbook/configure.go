@@ -28,7 +28,7 @@ func (c Configure) Decide(s *State, _ domain.Env) ([]event, error) {
 
 // checksAlike reports whether sample answers that were clean under these settings still are under the other.
 func (s Settings) checksAlike(other Settings) bool {
-	return s.Samples == other.Samples && sameJSON(s.Guard(), other.Guard())
+	return s.Samples == other.Samples && s.Agent == other.Agent && sameJSON(s.Guard(), other.Guard())
 }
 
 func (s Settings) testsAlike(other Settings) bool {

@@ -10,16 +10,36 @@ import (
 	"pawl/domain/stats"
 )
 
-// hold returns the events that keep a version waiting at a guarded environment.
-func (s *State) hold(name string, version int, how string) []event {
-	if s.Environments[name].Waiting == version {
+// hold returns the events that keep a version waiting at a guarded environment, or with 0 end the wait.
+func (s *State) hold(name string, version int, outcome string) []event {
+	return s.holdFor(s.point(name, version), outcome)
+}
+
+func (s *State) holdFor(move EnvironmentChanged, outcome string) []event {
+	if s.Environments[move.Name].Waiting == move.Version {
 		return nil
 	}
-	held := VersionHeld{Environment: name, Version: version}
-	if name == Production && (version > len(s.Versions) || s.version(version).Status == Candidate) {
-		held.Outcome = fmt.Sprintf("%s It waits for production's guards: %s.", how, strings.Join(s.Environments[name].Guards, ", "))
+	held := VersionHeld{Environment: move.Name, Version: move.Version}
+	if move.Name != Production {
+		return []event{held}
 	}
-	return []event{held}
+	if move.Version > len(s.Versions) || move.Version > 0 && s.version(move.Version).Status == Candidate {
+		held.Outcome = fmt.Sprintf("%s It waits for production's guards: %s.", outcome, strings.Join(move.Guards, ", "))
+	}
+	if move.Version > len(s.Versions) { // publishing has retired every candidate
+		return []event{held}
+	}
+	return append(s.dropHeld(move.Version), held)
+}
+
+// dropHeld retires a candidate that won its shadow test and waits at production,
+// when something else is about to take its place or the live version's.
+func (s *State) dropHeld(keep int) []event {
+	waiting := s.Environments[Production].Waiting
+	if waiting == 0 || waiting == keep || s.version(waiting).Status != Candidate || !s.version(waiting).Learned() {
+		return nil
+	}
+	return []event{VersionRetired{Version: waiting, Outcome: "It was passed over while it waited for production's guards."}}
 }
 
 // VersionHeld records that an environment will move to a version once its guards pass.
@@ -80,10 +100,11 @@ func (c Admit) Decide(s *State, env domain.Env) ([]event, error) {
 		live := VersionWentLive{Version: v.Number, Outcome: fmt.Sprintf("Live: version %d, %s.", v.Number, how), Watch: s.watch(v.Number, s.line(c.WinRate), automatic, env.Now)}
 		if automatic {
 			live.Outcome = "Promoted, and it passed production's guards. " + v.Test.Sentence()
+			events = append(events, s.moveAll(v.Number, "", s.inStep)...)
 		}
 		events = append(events, s.replace(live, how)...)
 	}
-	return append(events, EnvironmentChanged{Name: c.Environment, Version: v.Number, Following: environment.Following, Guards: environment.Guards}), nil
+	return append(events, s.point(c.Environment, v.Number)), nil
 }
 
 // VersionAdmitted records on what a guarded environment moved.

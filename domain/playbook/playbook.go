@@ -26,6 +26,8 @@ var Machine = domain.NewMachine("playbook", map[string]event{
 	"version_flagged":     VersionFlagged{},
 	"environment_changed": EnvironmentChanged{},
 	"environment_removed": EnvironmentRemoved{},
+	"version_held":        VersionHeld{},
+	"version_admitted":    VersionAdmitted{},
 	"check_started":       CheckStarted{},
 	"check_finished":      CheckFinished{},
 	"rewrite_claimed":     RewriteClaimed{},

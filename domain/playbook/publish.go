@@ -112,7 +112,7 @@ func (e FilePushed) Apply(s *State, _ domain.Env) { s.LastPush = e }
 func (s *State) publish(text Text, how string, winRate stats.Record, env domain.Env) []event {
 	text.Number = len(s.Versions) + 1
 	events := []event{VersionPublished{text}}
-	goesLive := s.Live() == 0 || s.Environments[Production].Following
+	goesLive := s.Live() == 0 || s.Environments[Production].Following && len(s.Environments[Production].Guards) == 0
 	for i := range s.Versions {
 		// Going live deals with the candidate under test.
 		if v := &s.Versions[i]; v.Status == Candidate && (v.Number != s.Testing || !goesLive) {
@@ -126,7 +126,7 @@ func (s *State) publish(text Text, how string, winRate stats.Record, env domain.
 	if s.Live() == 0 {
 		return append(events, EnvironmentChanged{Name: Production, Version: text.Number, Following: true})
 	}
-	return append(events, s.moveAll(text.Number, func(_ string, e Environment) bool { return e.Following })...)
+	return append(events, s.moveAll(text.Number, "Published.", func(_ string, e Environment) bool { return e.Following })...)
 }
 
 // VersionPublished records a version that a person wrote.

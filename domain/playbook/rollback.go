@@ -30,7 +30,7 @@ func (c RollBack) Decide(s *State, env domain.Env) ([]event, error) {
 	case len(from.Before) == 0:
 		return nil, domain.Conflict.Errorf("nothing_to_restore", "%s has no earlier version to go back to", name)
 	case name != Production:
-		return []event{EnvironmentChanged{Name: name, Version: from.Before[len(from.Before)-1], Following: from.Following, Back: true}}, nil
+		return []event{s.back(name, from.Before[len(from.Before)-1])}, nil
 	}
 	outcome := "Rolled back by " + env.Actor.Name
 	if reason := strings.TrimSpace(c.Reason); reason != "" {
@@ -50,14 +50,17 @@ func (s *State) rollBack(outcome string, evidence *Evidence, env domain.Env) []e
 	}
 	events := []event{VersionRolledBack{Version: withdrawn, Restored: restored.Number, Outcome: outcome, Evidence: evidence}}
 	events = append(events, s.succeed(live)...)
-	for _, moved := range s.moveAll(restored.Number, func(name string, e Environment) bool {
-		return name == Production || e.Following && e.Version == withdrawn
-	}) {
-		back := moved.(EnvironmentChanged)
-		back.Back = true
-		events = append(events, back)
+	for _, name := range append(s.names(restored.Number, s.inStep), Production) {
+		events = append(events, s.back(name, restored.Number))
 	}
 	return events
+}
+
+// back is the move of a rollback, which no guard can block.
+func (s *State) back(name string, version int) event {
+	move := s.point(name, version)
+	move.Back = true
+	return move
 }
 
 // VersionRolledBack records that the live version was withdrawn.

@@ -28,6 +28,7 @@ type Settings struct {
 	SafetyCriteria []string        `json:"safety_criteria,omitempty" doc:"What a judge holds every answer to"`
 	Autonomy       int             `json:"autonomy,omitempty" doc:"1 observe, 2 suggest, 3 a person approves (default), 4 unattended"`
 	MonthlyBudget  *domain.Money   `json:"monthly_budget_usd,omitempty" doc:"$5 by default"`
+	Agent          string          `json:"agent,omitempty" doc:"The registered agent that answers in tests, instead of the built-in runner"`
 	JudgeModel     string          `json:"judge_model,omitempty"`
 	WriterModel    string          `json:"writer_model,omitempty"`
 	Thresholds     Thresholds      `json:"thresholds,omitzero"`

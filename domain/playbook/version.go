@@ -76,6 +76,9 @@ func (s *State) add(text Text, outcome string, env domain.Env) *Version {
 
 func (s *State) mark(number int, status Status, outcome string) {
 	v := s.version(number)
+	if status == RolledBack || status == Retired && v.Status == Candidate && v.Learned() {
+		s.release(number)
+	}
 	v.Status, v.Outcome = status, outcome
 	if s.Testing == number {
 		s.Testing = 0
@@ -85,7 +88,7 @@ func (s *State) mark(number int, status Status, outcome string) {
 // succeed returns the events that put a version in the live one's place.
 // Whatever was being learned about the old text no longer applies.
 func (s *State) succeed(next VersionWentLive) []event {
-	return append(s.cancel(fmt.Sprintf("version %d went live meanwhile", next.Version), next.Version), next)
+	return slices.Concat(s.cancel(fmt.Sprintf("version %d went live meanwhile", next.Version), next.Version), s.dropHeld(next.Version), []event{next})
 }
 
 // replace is succeed for a live version that did nothing wrong.

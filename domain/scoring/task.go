@@ -95,6 +95,11 @@ func (t Task) Grade(a Answer, rulings []Ruling) Report {
 	return report(marks, t.hardChecks(a, unsafe), cmp.Or(undecided, broken))
 }
 
+// Crashed grades an answer that an agent failed to give: it is worth nothing, and is not an outage.
+func (t Task) Crashed(how string) Report {
+	return Report{Grade: Grade{Value: new(big.Rat), Checks: len(t.Guard.Checks)}, Findings: []Finding{{Check: "agent", Reason: how}}}
+}
+
 func report(marks []mark, checks []Finding, undecided string) Report {
 	r := Report{Grade: Grade{Checks: len(checks)}, Undecided: undecided}
 	sum, passed := new(big.Rat), true
