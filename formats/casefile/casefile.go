@@ -27,7 +27,7 @@ type Reading struct {
 	Cases []dataset.Case `json:"-"`
 	Lines []int          `json:"-"` // where each case starts
 
-	Format    string   `json:"format" enum:"csv,tsv,json,jsonl"`
+	Format    string   `json:"format" enum:"csv,tsv,json,jsonl,xlsx"`
 	Input     string   `json:"input" doc:"The column that was read as the input"`
 	Expected  string   `json:"expected,omitempty" doc:"The column that was read as the expected answer"`
 	Variables []string `json:"variables,omitempty"`

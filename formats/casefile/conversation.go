@@ -12,6 +12,7 @@ import (
 
 	"pawl/domain"
 	"pawl/domain/dataset"
+	"pawl/formats/internal/naming"
 	"pawl/formats/table"
 )
 
@@ -42,7 +43,7 @@ type turn struct {
 }
 
 func (t turn) speaker() string { return cmp.Or(t.Role, t.Type, t.From) }
-func (t turn) role() string    { return roles[fold(t.speaker())] }
+func (t turn) role() string    { return roles[naming.Fold(t.speaker())] }
 
 // conversation reports whether a cell is a list of chat messages.
 func (r *reader) conversation(cell table.Cell) (turns []turn, ok bool) {

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"pawl/domain/dataset"
+	"pawl/formats/internal/naming"
 	"pawl/formats/table"
 )
 
@@ -18,7 +19,7 @@ var caseFields = func() map[string]reflect.StructField {
 	fields := make(map[string]reflect.StructField)
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[dataset.Case]()) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
-			fields[fold(name)] = field
+			fields[naming.Fold(name)] = field
 		}
 	}
 	return fields
@@ -49,16 +50,16 @@ var asTyped = json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontex
 // plan decides once, for each column, where its cells go.
 func (r *reader) plan(input, expected string) []filler {
 	fillers := make([]filler, len(r.Columns))
-	variables := variableNames(r.Columns)
+	variables := naming.VariableNames(r.Columns)
 	for i, column := range r.Columns {
-		name := fold(column)
+		name := naming.Fold(column)
 		field, isField := caseFields[name]
 		switch {
 		case isAssertion(column) && column != input:
 			fillers[i] = r.fillAssertions
-		case sameName(column, input):
+		case naming.Same(column, input):
 			fillers[i] = r.fillInput
-		case sameName(column, expected):
+		case naming.Same(column, expected):
 			fillers[i] = r.fillExpected
 		case strings.HasPrefix(column, "__"):
 			fillers[i] = r.promptfooColumn(column)
@@ -149,7 +150,7 @@ func (r *reader) field(name string, field reflect.StructField) filler {
 			*target, ok = booleans[strings.ToLower(strings.TrimSpace(cell.Text))]
 			needed = "true or false"
 		case *dataset.Split:
-			*target, ok = splits[fold(cell.Text)]
+			*target, ok = splits[naming.Fold(cell.Text)]
 			needed = "train or holdout"
 		case *[]string:
 			*target, ok = r.list(cell, listSeparators[name])

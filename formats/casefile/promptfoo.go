@@ -12,6 +12,7 @@ import (
 
 	"pawl/domain/dataset"
 	"pawl/domain/scoring"
+	"pawl/formats/internal/naming"
 	"pawl/formats/table"
 )
 
@@ -23,7 +24,7 @@ var (
 	typedAssertion = regexp.MustCompile(`^((?:not-)?(?:` +
 		`(?:is|i?contains|model-graded|rouge)-[a-z-]{1,30}|i?contains|equals|regex|starts-with|` +
 		`grade|llm-rubric|g-eval|similar|factuality|cost|latency|fn|eval|javascript|python|ruby|file|` +
-		`webhook|classifier|moderation|levenshtein|bleu|gleu|meteor|perplexity|perplexity-score|select-best|finish-reason|word-count|` +
+		`webhook|classifier|moderation|levenshtein|bleu|gleu|meteor|perplexity|perplexity-score|select-naming.Best|finish-reason|word-count|` +
 		`answer-relevance|context-(?:recall|relevance|faithfulness)` +
 		`))(?:\(([\d.]+)\))?(?::|$)`)
 )
@@ -39,7 +40,7 @@ func isAssertion(column string) bool { return assertionColumn.MatchString(column
 
 // promptfooColumn handles the other columns that promptfoo reserves.
 func (r *reader) promptfooColumn(column string) filler {
-	if fold(column) == "description" {
+	if naming.Fold(column) == "description" {
 		return r.field("note", caseFields["note"])
 	}
 	remark := fmt.Sprintf("the column %q is unsupported and left out", column)
@@ -50,7 +51,7 @@ func (r *reader) promptfooColumn(column string) filler {
 }
 
 func (r *reader) fillAssertions(c *dataset.Case, cell table.Cell) error {
-	if fold(r.Columns[cell.Column]) != "assert" || !r.Holds(cell, '[') {
+	if naming.Fold(r.Columns[cell.Column]) != "assert" || !r.Holds(cell, '[') {
 		text := strings.TrimSpace(cell.Text)
 		if match := typedAssertion.FindStringSubmatch(text); match != nil {
 			value := strings.TrimSpace(text[len(match[0]):])
