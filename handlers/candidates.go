@@ -7,6 +7,7 @@ import (
 	"pawl/calls"
 	"pawl/domain"
 	"pawl/domain/access"
+	"pawl/domain/budget"
 	"pawl/domain/dataset"
 	"pawl/domain/evaluation"
 	"pawl/domain/model"
@@ -85,10 +86,8 @@ var SubmitCandidate = define(Spec{
 		return test, err
 	}
 	test.Version, test.Evaluation = 0, ""
-	price := domain.Conflict.Errorf("confirmation_required", "this test makes up to %d model calls on the dataset %q, for about %s and at most %s: send confirmed: true to start it",
-		test.Quote.Calls, test.Dataset, test.Quote.Likely, test.Quote.Ceiling).OnField("confirmed")
-	price.Details = test
-	return test, cmp.Or[error](test.refusal(), price)
+	return test, cmp.Or(test.refusal(), unconfirmed(test, "this test makes up to %d model calls on the dataset %q, for about %s and at most %s",
+		test.Quote.Calls, test.Dataset, test.Quote.Likely, test.Quote.Ceiling))
 }).then(func(_ *Tx, _ *PlaybookWith[Candidate], test ShadowTest) (ShadowTest, error) {
 	return test, test.refusal()
 })
@@ -134,8 +133,7 @@ type RewriteClaim struct {
 // owes reports whether the playbook still owes the commission's rewrite, under the given claim or none.
 func (c Commission) owes(now *playbook.State, claim *model.Claim) bool {
 	rewrite := now.Rewrite
-	return rewrite != nil && rewrite.Finding.Evaluation == c.Playbook.Rewrite.Finding.Evaluation &&
-		(rewrite.Claim == nil) == (claim == nil) && (claim == nil || rewrite.Claim.Worker == claim.Worker)
+	return rewrite != nil && rewrite.Finding.Evaluation == c.Playbook.Rewrite.Finding.Evaluation && rewrite.Claim.Same(claim)
 }
 
 // ClaimRewrite returns the right to call the writer, or nil. A candidate that could not then be tested is not written.
@@ -162,10 +160,8 @@ var ClaimRewrite = define(Spec{Name: "claim_rewrite", Needs: access.Work}, func(
 type RewriteResult struct {
 	PlaybookRef
 	Commission Commission
-	Claim      *model.Claim // nil if the writer was not called
-	Bill       model.Bill
-	Candidate  playbook.Submit
-	Trouble    string
+	Errand
+	Candidate playbook.Submit
 }
 
 // FinishRewrite settles the writer's call and starts the shadow test of its text. Repeating it does nothing.
@@ -174,10 +170,8 @@ var FinishRewrite = define(Spec{Name: "finish_rewrite", Needs: access.Work}, fun
 	if !in.Commission.owes(state, in.Claim) {
 		return Nothing{}, nil
 	}
-	if in.Claim != nil {
-		if err := tx.settle(in.Name, settlement{}.add(*in.Claim, in.Bill)); err != nil {
-			return Nothing{}, err
-		}
+	if err := tx.settleErrand(in.Name, budget.Improvement, in.Errand); err != nil {
+		return Nothing{}, err
 	}
 	end := playbook.EndRewrite{Trouble: in.Trouble, Bill: in.Bill}
 	if end.Trouble == "" {

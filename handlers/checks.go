@@ -1,7 +1,7 @@
 package handlers
 
 import (
-	"time"
+	"cmp"
 
 	"pawl/domain"
 	"pawl/domain/access"
@@ -62,26 +62,13 @@ var CheckNow = define(Spec{
 }, func(tx *Tx, in *CheckRequest) (Check, error) {
 	return tx.startCheck(in.Name)
 }).then(func(tx *Tx, in *CheckRequest, check Check) (Check, error) {
-	wait := 10
-	if in.Wait != nil {
-		wait = min(*in.Wait, 60)
+	if tx.DryRun {
+		return check, nil
 	}
-	for timeout := time.After(time.Duration(wait) * time.Second); !tx.DryRun; {
-		changed := tx.service.Decisions.Changed()
-		state := tx.playbook(in.Name).at(projections.Moment{}).State.(*playbook.State)
-		if check.Running = state.Checking != nil && state.Checking.Evaluation == check.Evaluation; !check.Running {
-			if last := state.LastCheck; last != nil && last.Evaluation == check.Evaluation {
-				check.Finding = last
-			}
-			break
-		}
-		select {
-		case <-changed:
-		case <-timeout:
-			return check, nil
-		case <-tx.ctx.Done():
-			return check, nil
-		}
+	over := func(s *playbook.State) bool { return s.Checking == nil || s.Checking.Evaluation != check.Evaluation }
+	state := await(tx.playbook(in.Name), float64(*cmp.Or(in.Wait, new(10))), over)
+	if check.Running = !over(state); state.LastCheck != nil && state.LastCheck.Evaluation == check.Evaluation {
+		check.Finding = state.LastCheck
 	}
 	if f := check.Finding; f != nil && f.Health == playbook.Inconclusive && f.Samples == nil {
 		return check, domain.Upstream.Errorf("model_failed", "no sample answer could be graded: %s", f.Trouble)

@@ -41,13 +41,33 @@ type CaseUpload struct {
 	Body     []byte
 }
 
+// Change says how a dataset changed.
+type Change struct {
+	projections.DatasetSummary
+	Added    int `json:"added"`
+	Repeated int `json:"repeated" doc:"Those that it already held, or that came twice"`
+	Removed  int `json:"removed"`
+}
+
+func (tx *Tx) addCases(name string, add dataset.Import) (Change, error) {
+	if err := domain.CheckName("name", name); err != nil {
+		return Change{}, err
+	}
+	set := tx.dataset(name)
+	before := set.state()
+	add.Digest, add.Seal = tx.pseudonyms().Digest, tx.sealer("dataset/"+name).Seal
+	if err := set.do(add); err != nil {
+		return Change{}, err
+	}
+	result := Change{DatasetSummary: projections.SummariseDataset(name, set.state()), Added: len(set.state().Entries) - len(before.Entries)}
+	result.Repeated, result.Removed = len(add.Cases)-result.Added, projections.SummariseDataset(name, before).Cases+result.Added-result.Cases
+	return result, nil
+}
+
 // Imported says what an import did.
 type Imported struct {
-	projections.DatasetSummary
+	Change
 	Rows      int              `json:"rows"`
-	Added     int              `json:"added"`
-	Repeated  int              `json:"repeated" doc:"Rows that the dataset or the file already held"`
-	Removed   int              `json:"removed"`
 	Ungraded  int              `json:"ungraded" doc:"Rows with nothing to grade an answer by"`
 	Read      casefile.Reading `json:"read" doc:"How the file was understood"`
 	GradeNote string           `json:"grade_note"`
@@ -56,10 +76,10 @@ type Imported struct {
 // ImportCases adds a file's cases to a dataset.
 var ImportCases = define(Spec{
 	Name: "import_cases", Route: "POST /v1/datasets/{name}/cases", Needs: access.Edit, MaxBody: dataset.MaxImportBytes,
-	Summary: "Import a CSV, TSV, JSON or JSONL file of cases, creating the dataset if need be",
+	Summary: "Import a CSV, TSV, JSON, JSONL or xlsx file of cases, creating the dataset if need be",
 }, func(tx *Tx, in *CaseUpload) (Imported, error) {
 	reading, err := casefile.Read(in.Body, casefile.Options{Filename: in.Filename, Input: in.Input, Expected: in.Expected})
-	if err = cmp.Or(domain.CheckName("name", in.Name), err); err != nil {
+	if err != nil {
 		return Imported{}, err
 	}
 	result := Imported{Rows: len(reading.Cases), Read: reading}
@@ -71,19 +91,9 @@ var ImportCases = define(Spec{
 			result.Ungraded++
 		}
 	}
-	set := tx.dataset(in.Name)
-	before := set.state()
-	if err := set.do(dataset.Import{
-		Cases: reading.Cases, Mode: in.Grade, Share: in.Holdout, Replace: in.Replace,
-		Digest: tx.pseudonyms().Digest, Seal: tx.sealer("dataset/" + in.Name).Seal,
-	}); err != nil {
-		return Imported{}, err
-	}
-	after := set.state()
-	result.DatasetSummary, result.GradeNote = projections.SummariseDataset(in.Name, after), after.Mode.Describe()
-	result.Added = len(after.Entries) - len(before.Entries)
-	result.Repeated, result.Removed = result.Rows-result.Added, projections.SummariseDataset(in.Name, before).Cases+result.Added-result.Cases
-	return result, nil
+	result.Change, err = tx.addCases(in.Name, dataset.Import{Cases: reading.Cases, Mode: in.Grade, Share: in.Holdout, Replace: in.Replace})
+	result.GradeNote = scoring.Mode(result.Grade).Describe()
+	return result, err
 })
 
 // ListDatasets lists datasets.
@@ -122,7 +132,7 @@ func (tx *Tx) cases(in DatasetVersion, after, limit int) ([]dataset.Numbered, er
 	case in.Version > state.Version:
 		return nil, domain.NotFound.Errorf("version_not_found", "the dataset has %s", domain.Count(state.Version, "version"))
 	}
-	return state.Cases(dataset.Span{Version: cmp.Or(in.Version, state.Version), After: after, Limit: limit}, tx.unseal)
+	return state.Cases(dataset.Span{Version: cmp.Or(in.Version, state.Version), After: after, Limit: limit, Impersonal: !tx.Caller.Has(access.ViewRuns)}, tx.unseal)
 }
 
 // CasePage asks for part of a dataset.

@@ -6,11 +6,13 @@ import (
 
 	"pawl/domain"
 	"pawl/domain/access"
+	"pawl/domain/budget"
 	"pawl/domain/dataset"
 	"pawl/domain/evaluation"
 	"pawl/domain/model"
 	"pawl/domain/playbook"
 	"pawl/domain/scoring"
+	"pawl/eventstore"
 )
 
 // A finding keeps the misses of at most this many samples.
@@ -24,6 +26,12 @@ func (tx *Tx) evaluation(id string) instance[evaluation.State] {
 type EvaluationRef struct {
 	PlaybookRef
 	ID string `path:"id"`
+}
+
+// EvaluationWait addresses work that may still be running.
+type EvaluationWait struct {
+	EvaluationRef
+	Wait float64 `query:"wait" doc:"Seconds to wait for it to finish; 60 at most"`
 }
 
 // Progress is how far an evaluation has come.
@@ -40,12 +48,13 @@ type Progress struct {
 var GetEvaluation = define(Spec{
 	Name: "get_evaluation", Route: "GET /v1/playbooks/{name}/evaluations/{id}", Needs: access.Read,
 	Summary: "Read the progress and cost of a check or a shadow test",
-}, func(tx *Tx, in *EvaluationRef) (Progress, error) {
+}, func(tx *Tx, in *EvaluationWait) (Progress, error) {
 	e := tx.evaluation(in.ID).state()
 	if e.Plan.Playbook != in.Name {
 		return Progress{}, domain.NotFound.Errorf("evaluation_not_found", "the playbook has no evaluation with the id %.100q", in.ID)
 	}
-	return Progress{Versions: e.Plan.Versions, Answers: e.Plan.Slots(), Graded: e.Graded(), Finished: e.Finished, Stopped: e.Stopped, Bill: e.Bill}, nil
+	e = await(tx.evaluation(in.ID), in.Wait, func(e *evaluation.State) bool { return e.Finished })
+	return Progress{Versions: e.Plan.Versions, Answers: e.Slots(), Graded: e.Graded(), Finished: e.Finished, Stopped: e.Stopped, Bill: e.Bill}, nil
 })
 
 // CancelEvaluation gives up a check or a shadow test.
@@ -61,27 +70,34 @@ type Assignment struct {
 	State   *evaluation.State
 	Trial   *Trial
 	Trouble string // why it cannot go on, if there is no Trial
+	// Keys has, for an ordinary test, the key to seal answers under for each sample's Key.
+	Keys map[string]dataset.Sealer
 }
 
-// EvaluationID addresses an evaluation for a worker, which does not know its playbook yet.
-type EvaluationID string
+// JobID addresses an evaluation or a request for cases, for a worker that does not know its playbook yet.
+type JobID string
 
 // OpenEvaluation reads what an evaluation needs.
-var OpenEvaluation = define(Spec{Name: "open_evaluation", Needs: access.Work, Reads: true}, func(tx *Tx, in *EvaluationID) (a Assignment, err error) {
+var OpenEvaluation = define(Spec{Name: "open_evaluation", Needs: access.Work, Reads: true}, func(tx *Tx, in *JobID) (a Assignment, err error) {
 	a.State = tx.evaluation(string(*in)).state()
-	book := tx.playbook(a.State.Plan.Playbook).state()
-	var sides []playbook.Content
-	for _, number := range a.State.Plan.Versions {
-		v, err := book.Version(number)
-		if err != nil {
-			return a, err
+	plan := a.State.Plan
+	sides, err := contents(tx.playbook(plan.Playbook).state(), plan.Versions)
+	if err != nil {
+		return a, err
+	}
+	if a.Trial, err = tx.equip(plan, sides); lasting(err) {
+		return Assignment{State: a.State, Trouble: err.Error()}, nil
+	} else if err != nil || !plan.Ordinary() {
+		return a, err
+	}
+	// An answer to a person's question may repeat it, so it is erased with them.
+	a.Keys = map[string]dataset.Sealer{"": tx.key(jobKey(string(*in)))}
+	for _, sample := range a.Trial.Samples {
+		if a.Keys[sample.Key()] == nil {
+			a.Keys[sample.Key()] = tx.key(eventstore.KeyName(domain.Sealed{Key: sample.Key()}))
 		}
-		sides = append(sides, v.Content)
 	}
-	if a.Trial, err = tx.equip(a.State.Plan, sides...); lasting(err) {
-		a.Trouble, err = err.Error(), nil
-	}
-	return a, err
+	return a, nil
 })
 
 // Step is a worker's outcomes so far, and how many more calls it has room for.
@@ -91,26 +107,28 @@ type Step struct {
 	Stop    string // a reason to give up
 	Lease   Lease
 	Room    int
-	Quote   func(slot int) model.Quote
+	Trial   *Trial
 }
 
 // AdvanceEvaluation records, settles, claims and reserves in one append, and gives the verdict after the last answer.
 var AdvanceEvaluation = define(Spec{Name: "advance_evaluation", Needs: access.Work}, func(tx *Tx, in *Step) (*evaluation.State, error) {
-	e, ended := tx.evaluation(in.ID), settlement{}
+	e, ended, purpose := tx.evaluation(in.ID), settlement{}, budget.Improvement
+	if e.state().Plan.Ordinary() {
+		purpose = budget.Evaluation
+	}
 	for _, answer := range in.Answers {
 		if claim, open := e.state().Claims[answer.Slot]; open {
 			ended.add(claim, answer.Bill)
 		}
 	}
-	if err := cmp.Or(e.do(evaluation.Record(in.Answers)), tx.settle(in.Name, ended)); err != nil {
+	if err := cmp.Or(e.do(evaluation.Record(in.Answers), evaluation.Stop{Reason: in.Stop}, evaluation.PlanRepeats{}), tx.settle(in.Name, purpose, ended)); err != nil {
 		return nil, err
 	}
 	claims, err := tx.claim(in.Name, in.Lease, in.ceilings(e.state()))
-	stop := in.Stop
 	if domain.IsKind(err, domain.OverBudget) {
-		stop, err = "the budget ran out: "+err.Error(), nil
+		err = e.do(evaluation.Stop{Reason: "the budget ran out: " + err.Error()})
 	}
-	if err = cmp.Or(err, e.do(evaluation.Claim(claims), evaluation.Stop{Reason: stop})); err != nil {
+	if err = cmp.Or(err, e.do(evaluation.Claim(claims))); err != nil {
 		return nil, err
 	}
 	if e.state().Finished || !e.state().Complete() {
@@ -129,22 +147,29 @@ func (in *Step) ceilings(e *evaluation.State) []domain.Money {
 			return nil
 		}
 	}
-	ceilings := make([]domain.Money, min(in.Room, e.Claimable()))
+	slots := e.Claimable()
+	ceilings := make([]domain.Money, min(in.Room, len(slots)))
 	for i := range ceilings {
-		ceilings[i] = in.Quote(e.Next + i).Ceiling
+		ceilings[i] = in.Trial.Quote(e.Slot(slots[i])).Ceiling
 	}
 	return ceilings
 }
 
-// conclude gives a finished evaluation's result to its playbook.
+// conclude gives a finished evaluation's result to its suite, or to its playbook's autopilot.
 func (tx *Tx) conclude(id string, e *evaluation.State) error {
+	if e.Plan.Ordinary() {
+		if err := tx.judgeSuite(id, e); err != nil || e.Plan.Suite == "" {
+			return err
+		}
+		return tx.tendGuards(e.Plan.Playbook, "")
+	}
 	_, winRate, err := tx.outcomes(tx.ctx, tx.book(e.Plan.Playbook))
 	if err != nil {
 		return err
 	}
 	trouble := cmp.Or(e.Stopped, e.Trouble)
 	if e.Plan.Compares() {
-		test := playbook.Test{Result: e.Compare(), Bill: e.Bill, HeldOut: e.Plan.HeldOut, Trouble: trouble}
+		test := playbook.Test{Result: *e.Result, Bill: e.Bill, HeldOut: e.Plan.HeldOut, Trouble: trouble}
 		_, err = tx.change(e.Plan.Playbook, playbook.FinishTest{Evaluation: id, Test: test, WinRate: winRate})
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 var guardedEvents = map[string]access.Permission{
 	"access":                       access.Manage,
 	"request":                      access.Manage,
+	"authoring":                    access.ViewRuns,
 	"evaluation":                   access.ViewRuns,
 	"playbook.candidate_submitted": access.ViewRuns,
 }

@@ -3,6 +3,7 @@ package handlers
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"pawl/domain"
 	"pawl/domain/access"
@@ -124,7 +125,9 @@ var ErasePerson = define(Spec{
 		return result, err
 	}
 	names, err := tx.service.Runs.StrayKeys(tx.ctx, tx.Caller.Workspace, pseudonym)
-	for _, name := range append(names, keyName) {
+	derived, failure := tx.service.Decisions.DerivedKeys(tx.ctx, tx.Caller.Workspace, pseudonym)
+	err = cmp.Or(err, failure)
+	for _, name := range slices.Concat(names, derived, []string{keyName}) {
 		destroyed, failure := tx.service.Store.Keys.Destroy(tx.ctx, tx.Caller.Workspace, name)
 		result.Erased, err = result.Erased || destroyed, cmp.Or(err, failure)
 	}

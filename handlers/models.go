@@ -63,3 +63,42 @@ var RegisterModel = define(Spec{
 	profile.Name = in.Name
 	return profile, tx.installation().do(installation.RegisterModel{Profile: profile})
 })
+
+func (tx *Tx) endpoint(kind model.EndpointKind, name string) (model.Endpoint, error) {
+	endpoint, known := tx.installation().state().Endpoint(kind, name)
+	if !known {
+		return endpoint, domain.Conflict.Errorf("endpoint_not_registered", "%.100q is not registered: an installation admin can add it with PUT %s/{name}", name, endpointPaths[kind])
+	}
+	return endpoint, nil
+}
+
+var endpointPaths = map[model.EndpointKind]string{model.Agent: "/v1/agents", model.MCPServer: "/v1/mcp-servers"}
+
+// EndpointUpload is an agent or an MCP server, and its name.
+type EndpointUpload struct {
+	Name string `path:"name"`
+	Body model.Endpoint
+}
+
+// The registrations of each kind of endpoint.
+var (
+	RegisterAgent     = defineRegistration(model.Agent, "Add or replace an agent that tests may post cases to")
+	RegisterMCPServer = defineRegistration(model.MCPServer, "Add or replace an MCP server, over streamable HTTP, that playbooks may bind")
+)
+
+func defineRegistration(kind model.EndpointKind, summary string) *Operation[EndpointUpload, model.Endpoint] {
+	return define(Spec{Name: "register_" + string(kind), Route: "PUT " + endpointPaths[kind] + "/{name}", Needs: access.Install, Summary: summary},
+		func(tx *Tx, in *EndpointUpload) (model.Endpoint, error) {
+			endpoint := in.Body
+			endpoint.Kind, endpoint.Name = kind, in.Name
+			return endpoint, tx.installation().do(installation.RegisterEndpoint{Endpoint: endpoint})
+		})
+}
+
+// ListEndpoints lists the agents and MCP servers.
+var ListEndpoints = define(Spec{
+	Name: "list_endpoints", Route: "GET /v1/endpoints", Needs: access.Edit,
+	Summary: "List the registered agents and MCP servers",
+}, func(tx *Tx, in *Paging) (Page[model.Endpoint], error) {
+	return cut(tx.installation().state().Endpoints, *in)
+})

@@ -81,12 +81,13 @@ type settlement map[string]budget.Settle
 
 func (s settlement) add(claim model.Claim, bill model.Bill) settlement {
 	sum := s[claim.Month]
-	s[claim.Month] = budget.Settle{Released: sum.Released + claim.Reserved, Bill: sum.Plus(bill), Purpose: budget.Improvement}
+	s[claim.Month] = budget.Settle{Released: sum.Released + claim.Reserved, Bill: sum.Plus(bill)}
 	return s
 }
 
-func (tx *Tx) settle(name string, s settlement) error {
+func (tx *Tx) settle(name string, purpose budget.Purpose, s settlement) error {
 	for month, sum := range s {
+		sum.Purpose = purpose
 		for _, p := range tx.purses(name, month) {
 			if err := p.ledger.do(sum); err != nil {
 				return err
@@ -94,6 +95,20 @@ func (tx *Tx) settle(name string, s settlement) error {
 		}
 	}
 	return nil
+}
+
+// Errand is how a job that makes one paid call went.
+type Errand struct {
+	Claim   *model.Claim // nil if the call was not made
+	Bill    model.Bill
+	Trouble string
+}
+
+func (tx *Tx) settleErrand(name string, purpose budget.Purpose, errand Errand) error {
+	if errand.Claim == nil {
+		return nil
+	}
+	return tx.settle(name, purpose, settlement{}.add(*errand.Claim, errand.Bill))
 }
 
 // Spend is one month of one budget.
@@ -125,7 +140,7 @@ type PlaybookInMonth struct {
 // GetSpend reads what Pawl has spent on a playbook.
 var GetSpend = define(Spec{
 	Name: "get_playbook_spend", Route: "GET /v1/playbooks/{name}/spend", Needs: access.Read,
-	Summary: "Read what checks, rewrites and shadow tests of a playbook have cost in a month",
+	Summary: "Read what Pawl's own calls for a playbook have cost in a month",
 }, func(tx *Tx, in *PlaybookInMonth) (Spend, error) {
 	month, badMonth := in.month(tx.env.Now)
 	if _, err := tx.existing(in.Name); err != nil || badMonth != nil {

@@ -1,9 +1,8 @@
 package handlers
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
+	"cmp"
+	"slices"
 	"time"
 
 	"pawl/domain"
@@ -53,25 +52,25 @@ func (tx *Tx) recall(name string, when When) (*playbook.State, *projections.Snap
 	return nil, nil, refusal
 }
 
-// change gives a playbook commands, stops the evaluations that it then no longer wants, and returns its new state.
+// change gives a playbook commands and returns its new state. It stops the
+// evaluations that are then no longer wanted, and sets off the suites that are.
 func (tx *Tx) change(name string, commands ...domain.Command[playbook.State]) (*playbook.State, error) {
 	book := tx.playbook(name)
-	unwanted := map[string]bool{}
-	for _, id := range book.state().Evaluations() {
-		unwanted[id] = true
-	}
+	before := book.state()
 	if err := book.do(commands...); err != nil {
 		return nil, err
 	}
-	for _, id := range book.state().Evaluations() {
-		delete(unwanted, id)
-	}
-	for id := range unwanted {
-		if err := tx.evaluation(id).do(evaluation.Stop{Reason: "it was cancelled"}); err != nil {
-			return nil, err
+	after := book.state()
+	err := tx.mayUse(before, after.Settings.Samples)
+	for _, id := range before.Evaluations() {
+		if !slices.Contains(after.Evaluations(), id) {
+			err = cmp.Or(err, tx.evaluation(id).do(evaluation.Stop{Reason: "it was cancelled"}))
 		}
 	}
-	return book.state(), nil
+	if err == nil && after != before {
+		err = cmp.Or(tx.askSuites(name, before, after), tx.tendGuards(name, ""))
+	}
+	return book.state(), err
 }
 
 // amend is change for a playbook that must exist, and returns it as a reader would see it.
@@ -167,41 +166,6 @@ var GetPlaybook = define(Spec{
 	return describe(in.Name, state), nil
 })
 
-// Served addresses what an environment serves.
-type Served struct {
-	PlaybookAsOf
-	Environment string `query:"environment" doc:"production by default"`
-}
-
-// Live is what an agent needs in order to run a playbook.
-type Live struct {
-	Name     string `json:"name"`
-	Version  int    `json:"version"`
-	Autonomy int    `json:"autonomy" doc:"1 observe, 2 suggest, 3 a person approves each answer, 4 unattended"`
-	playbook.Content
-}
-
-// GetLive serves a playbook. It is on every agent's request path, so its bytes are made once for each change.
-var GetLive = define(Spec{
-	Name: "get_live_playbook", Route: "GET /v1/playbooks/{name}/live", Needs: access.Serve,
-	Summary: "Fetch the version that an environment serves; supports If-None-Match",
-}, func(tx *Tx, in *Served) (Ready[Live], error) {
-	state, snapshot, err := tx.recall(in.Name, in.When)
-	if err != nil {
-		return Ready[Live]{}, err
-	}
-	return projections.Memo(snapshot, in.Environment, func() (Ready[Live], error) {
-		v, err := state.Serving(in.Environment)
-		if err != nil {
-			return Ready[Live]{}, err
-		}
-		autonomy, _ := state.Autonomy(v)
-		body, err := json.Marshal(Live{Name: in.Name, Version: v.Number, Autonomy: autonomy, Content: v.Content})
-		sum := sha256.Sum256(body)
-		return Ready[Live]{Document{ContentType: "application/json", ETag: `"` + hex.EncodeToString(sum[:12]) + `"`, Body: body}}, err
-	})
-})
-
 // PlaybookWith addresses a playbook, and brings a body.
 type PlaybookWith[B any] struct {
 	PlaybookRef
@@ -222,35 +186,4 @@ var RollBack = define(Spec{
 	Summary: "Put back the version that was served before, at once",
 }, func(tx *Tx, in *PlaybookWith[playbook.RollBack]) (Playbook, error) {
 	return tx.amend(in.Name, in.Body)
-})
-
-// EnvironmentRef addresses an environment.
-type EnvironmentRef struct {
-	PlaybookRef
-	Environment string `path:"environment"`
-}
-
-// EnvironmentChange says where an environment should point.
-type EnvironmentChange struct {
-	EnvironmentRef
-	Body struct {
-		Version   int   `json:"version,omitempty" doc:"The version to promote into it"`
-		Following *bool `json:"following,omitempty" doc:"A new environment follows, unless it is given a version"`
-	}
-}
-
-// SetEnvironment creates, moves, pins or unpins an environment.
-var SetEnvironment = define(Spec{
-	Name: "set_environment", Route: "PUT /v1/playbooks/{name}/environments/{environment}", Needs: access.Edit, BodyOptional: true,
-	Summary: "Create an environment, promote a version into it, or pin or unpin it",
-}, func(tx *Tx, in *EnvironmentChange) (Playbook, error) {
-	return tx.amend(in.Name, playbook.SetEnvironment{Name: in.Environment, Version: in.Body.Version, Following: in.Body.Following, WinRate: tx.winRateIfKnown(in.Name)})
-})
-
-// RemoveEnvironment removes an environment.
-var RemoveEnvironment = define(Spec{
-	Name: "remove_environment", Route: "DELETE /v1/playbooks/{name}/environments/{environment}", Needs: access.Edit,
-	Summary: "Remove an environment other than production",
-}, func(tx *Tx, in *EnvironmentRef) (Playbook, error) {
-	return tx.amend(in.Name, playbook.RemoveEnvironment{Name: in.Environment})
 })

@@ -31,6 +31,8 @@ func published(name string, version int, before, after *playbook.State) Publishe
 	switch {
 	case p.Changed && version == p.Live:
 		p.Message = fmt.Sprintf("Version %d is live.", version)
+	case p.Changed && after.Environments[playbook.Production].Waiting == version:
+		p.Message = fmt.Sprintf("Version %d is published, and goes live once production's guards pass. Version %d serves until then.", version, p.Live)
 	case p.Changed:
 		p.Message = fmt.Sprintf("Version %d is published. Production is pinned to version %d.", version, p.Live)
 	case version == p.Live:
@@ -88,6 +90,11 @@ var PushFile = define(Spec{
 	}
 	if samples := file.Settings.Samples; samples != "" && tx.dataset(samples).state().Version == 0 {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("there is no dataset named %q yet: import it before the first check", samples))
+	}
+	for _, id := range bindings(file.Content) {
+		if tx.resource(id).state().Latest().Version == 0 {
+			result.Warnings = append(result.Warnings, noResource(id).Error()+" yet, so it is not served")
+		}
 	}
 	return result, nil
 })

@@ -150,6 +150,9 @@ func (tx *Tx) recordRun(r *run.Run) error {
 	if err != nil {
 		return err
 	}
+	if len(text) > run.MaxBytes+4<<10 { // filling it in has added a little
+		return domain.TooLarge.Errorf("too_large", "a run may be at most 4 MB, and %.100q is %d bytes", r.ID, len(text))
+	}
 	return tx.record(record, keyName, text)
 }
 

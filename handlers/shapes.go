@@ -2,6 +2,8 @@ package handlers
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -86,3 +88,5 @@ func (a When) moment() (projections.Moment, error) {
 	}
 	return projections.Moment{}, domain.BadField("as_of", "must be a position, or a time such as 2027-01-31T09:00:00Z")
 }
+
+func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }

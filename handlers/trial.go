@@ -21,42 +21,116 @@ type Trial struct {
 	Examiners []calls.Examiner // one for each of Versions
 }
 
-// Slot returns who answers what in a slot.
-func (t *Trial) Slot(slot int) (calls.Examiner, dataset.Sample) {
-	number, side := t.Plan.Slot(slot)
-	sample, _ := dataset.Find(t.Samples, number)
-	return t.Examiners[side], sample
+// Quote prices one side's answer to a case. A case that has been erased is not asked.
+func (t *Trial) Quote(caseNumber, side int) model.Quote {
+	if sample, found := dataset.Find(t.Samples, caseNumber); found {
+		return t.Examiners[side].Quote(sample)
+	}
+	return model.Quote{}
 }
 
-// Quote prices one slot.
-func (t *Trial) Quote(slot int) model.Quote {
-	examiner, sample := t.Slot(slot)
-	return examiner.Quote(sample)
+// outline starts a plan from the playbook's settings and the present state of all that the sides bind.
+func (tx *Tx) outline(name string, s *playbook.State, datasetName string, versions []int, sides []playbook.Content) evaluation.Plan {
+	set, thresholds := tx.dataset(datasetName).state(), s.Settings.Thresholds.InForce()
+	plan := evaluation.Plan{
+		Playbook: name, Versions: versions, Dataset: datasetName, DatasetVersion: set.Version,
+		Mode: set.Mode, Guard: s.Settings.Guard(), Judge: s.Settings.JudgeModel, Agent: s.Settings.Agent,
+	}
+	if plan.Compares() {
+		plan.Rule = comparison.Rule{MinGain: thresholds.MinGain, Significance: thresholds.Significance, Spread: thresholds.Significance}
+	}
+	for _, content := range sides {
+		bound := map[string]int{}
+		for _, id := range bindings(content) {
+			bound[id] = tx.resource(id).state().Latest().Version
+		}
+		plan.Bound = append(plan.Bound, bound)
+	}
+	return plan
 }
 
-// equip opens a plan's samples, and finds the models for the content on each side.
-func (tx *Tx) equip(plan evaluation.Plan, sides ...playbook.Content) (*Trial, error) {
+func contents(s *playbook.State, versions []int) (sides []playbook.Content, err error) {
+	for _, number := range versions {
+		v, err := s.Version(number)
+		if err != nil {
+			return nil, err
+		}
+		sides = append(sides, v.Content)
+	}
+	return sides, nil
+}
+
+// equip opens a plan's cases, and finds who answers and judges each side.
+func (tx *Tx) equip(plan evaluation.Plan, sides []playbook.Content) (*Trial, error) {
 	set, err := tx.existingDataset(plan.Dataset)
 	if err != nil {
 		return nil, err
 	}
 	t := &Trial{Plan: plan}
-	if t.Samples, t.HeldOut, err = set.Samples(plan.DatasetVersion, tx.unseal); err != nil {
+	if plan.Ordinary() {
+		t.Samples, t.LeftOut, err = set.Whole(plan.DatasetVersion, tx.unseal)
+	} else {
+		t.Samples, t.HeldOut, err = set.Samples(plan.DatasetVersion, tx.unseal)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if len(t.Samples) == 0 {
-		return nil, domain.Conflict.Errorf("no_samples", "the dataset %q has no case with an expected answer, key points or rules to grade by", plan.Dataset)
+		return nil, domain.Conflict.Errorf("no_samples", "the dataset %q has no case with an expected answer, key points, rules or criteria to grade by", plan.Dataset)
 	}
-	for _, content := range sides {
-		answering, err := tx.pricedModel(content.Model)
-		judge, noJudge := tx.pricedModel(cmp.Or(plan.Judge, content.Model))
-		examiner := calls.Examiner{Content: content, Mode: plan.Mode, Guard: plan.Guard, Model: answering, Judge: judge}
-		if err = cmp.Or(err, noJudge, examiner.CheckVariables(t.Samples)); err != nil {
+	for side, content := range sides {
+		examiner, err := tx.examiner(plan, side, content)
+		if err == nil && slices.ContainsFunc(t.Samples, examiner.MayJudge) {
+			// One judge reads both sides, whichever models they answer with.
+			examiner.Judge, err = tx.pricedModel(cmp.Or(plan.Judge, sides[0].Model))
+		}
+		if err = cmp.Or(err, examiner.CheckVariables(t.Samples)); err != nil {
 			return nil, err
 		}
 		t.Examiners = append(t.Examiners, examiner)
 	}
 	return t, nil
+}
+
+func (tx *Tx) examiner(plan evaluation.Plan, side int, content playbook.Content) (e calls.Examiner, err error) {
+	e = calls.Examiner{Playbook: plan.Playbook, Version: plan.Versions[side], Content: content, Mode: plan.Mode, Guard: plan.Guard}
+	for _, id := range bindings(content) {
+		if version := plan.Bound[side][id]; version > 0 && tx.resource(id).state().Latest().Version >= version {
+			e.Bound = append(e.Bound, tx.resource(id).state().Versions[version-1])
+		} else if plan.Agent == "" { // an agent may have its own
+			return e, noResource(id)
+		}
+	}
+	if plan.Agent != "" {
+		agent, err := tx.endpoint(model.Agent, plan.Agent)
+		e.Agent = &agent
+		return e, err
+	}
+	if len(content.Knowledge) > 0 {
+		return e, domain.NotFound.Errorf("knowledge_not_found", "there is no knowledge base named %q for the built-in runner to search: test through your own agent", content.Knowledge[0])
+	}
+	for _, binding := range content.MCPServers {
+		server, err := tx.endpoint(model.MCPServer, binding.Name)
+		if err != nil {
+			return e, err
+		}
+		e.Servers = append(e.Servers, server)
+	}
+	e.Model, err = tx.pricedModel(content.Model)
+	return e, err
+}
+
+// deal gives each case that counts its rounds, in a shuffled order.
+func (t *Trial) deal(tries int) {
+	for _, sample := range t.Samples {
+		if !t.Compares() || sample.Deciding() {
+			t.Rounds = append(t.Rounds, slices.Repeat([]int{sample.Number()}, tries)...)
+			if sample.Case().MustPass {
+				t.MustPass = append(t.MustPass, sample.Number())
+			}
+		}
+	}
+	rand.Shuffle(len(t.Rounds), func(i, j int) { t.Rounds[i], t.Rounds[j] = t.Rounds[j], t.Rounds[i] })
 }
 
 // plan draws up a check of the live version or, given a candidate's instructions, a shadow test against it.
@@ -68,42 +142,37 @@ func (tx *Tx) plan(name string, s *playbook.State, candidate *string) (*Trial, e
 	if s.Settings.Samples == "" {
 		return nil, domain.Conflict.Errorf("no_samples", "the playbook names no samples to test on: import a dataset, and name it in the setting samples")
 	}
-	set, thresholds := tx.dataset(s.Settings.Samples).state(), s.Settings.Thresholds.InForce()
-	plan := evaluation.Plan{
-		Playbook: name, Versions: []int{live.Number}, Dataset: s.Settings.Samples, DatasetVersion: set.Version,
-		Mode: set.Mode, Guard: s.Settings.Guard(), Judge: s.Settings.JudgeModel,
-	}
-	sides, tries := []playbook.Content{live.Content}, 1
+	versions, sides, tries := []int{live.Number}, []playbook.Content{live.Content}, 1
 	if candidate != nil {
-		plan.Versions, tries = append(plan.Versions, len(s.Versions)+1), thresholds.Tries
-		plan.Rule = comparison.Rule{MinGain: thresholds.MinGain, Significance: thresholds.Significance, Spread: thresholds.Significance}
-		sides = append(sides, live.Content)
+		versions, sides, tries = append(versions, len(s.Versions)+1), append(sides, live.Content), s.Settings.Thresholds.InForce().Tries
 		sides[1].Instructions = *candidate
 	}
-	t, err := tx.equip(plan, sides...)
-	if err != nil {
-		return nil, err
+	t, err := tx.equip(tx.outline(name, s, s.Settings.Samples, versions, sides), sides)
+	if err == nil {
+		t.deal(tries)
 	}
-	for _, sample := range t.Samples {
-		if candidate == nil || sample.Deciding() {
-			t.Rounds = append(t.Rounds, slices.Repeat([]int{sample.Number()}, tries)...)
-			if sample.Case().MustPass {
-				t.MustPass = append(t.MustPass, sample.Number())
-			}
-		}
-	}
-	rand.Shuffle(len(t.Rounds), func(i, j int) { t.Rounds[i], t.Rounds[j] = t.Rounds[j], t.Rounds[i] })
-	return t, nil
+	return t, err
 }
 
-// price quotes a trial, and refuses it unless the budgets hold its likely cost,
-// what comes before it, and the reservation of its dearest call.
-func (tx *Tx) price(t *Trial, before domain.Money) (model.Quote, error) {
+// price quotes a trial's first pass, less the reused answers. It refuses it unless the
+// budgets hold its likely cost, what comes before it, and the reservation of its dearest call.
+func (tx *Tx) price(t *Trial, before domain.Money, reused ...evaluation.Answer) (model.Quote, error) {
 	var total model.Quote
 	var margin domain.Money
 	for slot := range t.Slots() {
-		quote := t.Quote(slot)
+		if len(reused) > 0 && reused[0].Slot == slot {
+			reused = reused[1:]
+			continue
+		}
+		quote := t.Quote(t.Rounds[slot/len(t.Versions)], slot%len(t.Versions))
 		total, margin = total.Plus(quote), max(margin, quote.Ceiling-quote.Likely)
 	}
 	return total, tx.afford(t.Playbook, total.Likely.Plus(margin).Plus(before))
+}
+
+// unconfirmed refuses paid work that has not been agreed to, and says what it would read and cost.
+func unconfirmed(details any, format string, args ...any) error {
+	price := domain.Conflict.Errorf("confirmation_required", format+": send confirmed: true to start it", args...).OnField("confirmed")
+	price.Details = details
+	return price
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -96,6 +97,25 @@ func (i instance[S]) at(moment projections.Moment) *projections.Snapshot {
 		return &projections.Snapshot{State: new(S)}
 	}
 	return snapshot
+}
+
+// await returns the stored state as soon as it is as wanted, or as it is after some seconds, 60 at most.
+func await[S any](i instance[S], seconds float64, wanted func(*S) bool) *S {
+	timeout := time.After(time.Duration(min(seconds, 60) * float64(time.Second)))
+	for {
+		changed := i.tx.service.Decisions.Changed()
+		state := i.at(projections.Moment{}).State.(*S)
+		if wanted(state) || seconds <= 0 || i.tx.err != nil {
+			return state
+		}
+		select {
+		case <-changed:
+		case <-timeout:
+			seconds = 0
+		case <-i.tx.ctx.Done():
+			return state
+		}
+	}
 }
 
 func (i instance[S]) pending() *pending {

@@ -3,8 +3,6 @@ package handlers
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"strconv"
 	"time"
 
@@ -80,7 +78,7 @@ type VersionRate struct {
 
 func breakDown[K cmp.Ordered, R any](parts []projections.Slice, key func(projections.Slice) K, row func(K, Rate) R) []R {
 	sums, rows := sumBy(parts, key), []R{}
-	for _, k := range slices.Sorted(maps.Keys(sums)) {
+	for _, k := range sortedKeys(sums) {
 		rows = append(rows, row(k, rateOf(sums[k])))
 	}
 	return rows

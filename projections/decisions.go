@@ -9,24 +9,30 @@ import (
 
 	"pawl/domain"
 	"pawl/domain/access"
+	"pawl/domain/authoring"
 	"pawl/domain/budget"
 	"pawl/domain/dataset"
 	"pawl/domain/evaluation"
 	"pawl/domain/installation"
 	"pawl/domain/playbook"
 	"pawl/domain/request"
+	"pawl/domain/resource"
+	"pawl/domain/suite"
 	"pawl/eventstore"
 )
 
 // Machines is every state machine that writes to the decision log.
 var Machines = []*domain.Definition{
 	access.Machine.Definition,
+	authoring.Machine.Definition,
 	budget.Machine.Definition,
 	dataset.Machine.Definition,
 	evaluation.Machine.Definition,
 	installation.Machine.Definition,
 	playbook.Machine.Definition,
 	request.Machine.Definition,
+	resource.Machine.Definition,
+	suite.Machine.Definition,
 }
 
 // Decisions is the read models of the decision log.
@@ -44,7 +50,7 @@ func OpenDecisions(ctx context.Context, dir string, log *eventstore.Log) (*Decis
 		d.machines[machine.Name] = machine
 	}
 	var err error
-	d.Runner, err = openRunner(ctx, "decisions", filepath.Join(dir, "decisions.db"), eventsSchema+dueSchema+directorySchema, log, d.project)
+	d.Runner, err = openRunner(ctx, "decisions", filepath.Join(dir, "decisions.db"), eventsSchema+dueSchema+directorySchema+comparisonsSchema, log, d.project)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +91,7 @@ func (d *Decisions) project(ctx context.Context, b *batch, entries []eventstore.
 	for stream, snapshot := range touched {
 		projectDue(b, stream, snapshot.State)
 		projectDirectory(b, stream, snapshot.State)
+		projectComparison(b, stream, snapshot.State)
 	}
 	return func() {
 		for stream, snapshot := range touched {

@@ -8,6 +8,8 @@ import (
 	"pawl/domain/access"
 	"pawl/domain/dataset"
 	"pawl/domain/playbook"
+	"pawl/domain/resource"
+	"pawl/domain/suite"
 )
 
 // The directory lists what there is, so that a listing loads no state.
@@ -60,7 +62,11 @@ func projectDirectory(b *batch, stream domain.Stream, state any) {
 		summary, public = SummarisePlaybook(stream.ID, s), s.Settings.Public
 	case *dataset.State:
 		summary = SummariseDataset(stream.ID, s)
-	case *access.State:
+	case *resource.State:
+		text := s.Latest()
+		text.Body = ""
+		summary, stream.Machine, stream.ID = text, string(text.Kind), text.Name
+	case *access.State, *suite.State:
 	default:
 		return
 	}
@@ -90,6 +96,16 @@ func (d *Decisions) Playbooks(ctx context.Context, workspace, after string, amon
 // Datasets lists a workspace's datasets by name.
 func (d *Decisions) Datasets(ctx context.Context, workspace, after string, limit int) ([]DatasetSummary, error) {
 	return summaries[DatasetSummary](ctx, d, dataset.Machine.Name, workspace, after, nil, limit)
+}
+
+// Resources lists a workspace's skills or context files by name.
+func (d *Decisions) Resources(ctx context.Context, workspace string, kind resource.Kind, after string, limit int) ([]resource.Text, error) {
+	return summaries[resource.Text](ctx, d, string(kind), workspace, after, nil, limit)
+}
+
+// WithSuites names a workspace's playbooks that have had suites.
+func (d *Decisions) WithSuites(ctx context.Context, workspace string) ([]string, error) {
+	return collect(ctx, d.db, only[string], "SELECT name FROM directory WHERE machine = ? AND workspace = ?", suite.Machine.Name, workspace)
 }
 
 // Book names a playbook across workspaces.

@@ -20,16 +20,22 @@ type Snapshot struct {
 	memos  sync.Map
 }
 
-// Memo returns something derived from the state, and works it out only once.
-func Memo[T any](s *Snapshot, key string, derive func() (T, error)) (T, error) {
-	if known, ok := s.memos.Load(key); ok {
-		return known.(T), nil
+// Memo returns something derived from the state. It works it out again only when
+// the stamp, which stands for whatever else it depends on, has changed.
+func Memo[T any](s *Snapshot, key string, stamp int, derive func() (T, error)) (T, error) {
+	if known, ok := s.memos.Load(key); ok && known.(*memo[T]).stamp == stamp {
+		return known.(*memo[T]).value, nil
 	}
 	value, err := derive()
 	if err == nil {
-		s.memos.Store(key, value)
+		s.memos.Store(key, &memo[T]{stamp, value})
 	}
 	return value, err
+}
+
+type memo[T any] struct {
+	stamp int
+	value T
 }
 
 // fork returns a copy that events may be applied to until it is shared.

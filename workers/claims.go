@@ -1,6 +1,7 @@
 package workers
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -28,6 +29,29 @@ func (w *Worker) abandoned(claim model.Claim) bool {
 	return claim.Worker == w.id || w.service.Now().After(claim.Deadline) || w.service.Store.Gone(claim.Worker)
 }
 
+// once makes a job's one paid call, unless there is trouble already or it has been claimed before.
+func (w *Worker) once(s shift, purpose string, errand *handlers.Errand, claim func() (*model.Claim, error), call func(context.Context) (model.Bill, error)) (err error) {
+	switch {
+	case errand.Claim != nil && !w.abandoned(*errand.Claim):
+		return errNotYet
+	case errand.Claim != nil:
+		errand.Bill, errand.Trouble = errand.Claim.Forfeit(), lostCall
+		return nil
+	case errand.Trouble != "":
+		return nil
+	}
+	if errand.Claim, err = claim(); errand.Claim == nil || err != nil {
+		return cmp.Or(err, errNotYet)
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, leaseTime)
+	defer cancel()
+	errand.Bill, err = call(ctx)
+	if w.meter.count(purpose, errand.Bill, err); err != nil {
+		errand.Trouble = "the writer failed: " + err.Error()
+	}
+	return nil
+}
+
 // record stores the outcome of paid calls, trying until it works or the process ends.
 func record[In, Out any](ctx context.Context, w *Worker, op *handlers.Operation[In, Out], call handlers.Call, in *In) (Out, error) {
 	for {
@@ -48,7 +72,7 @@ type meter struct {
 func newMeter(metrics prometheus.Registerer) meter {
 	counter := func(name, help string) *prometheus.CounterVec {
 		vec := promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{"purpose"})
-		for _, purpose := range []string{forCheck, forShadowTest, forRewrite} {
+		for _, purpose := range []string{forCheck, forShadowTest, forRewrite, forComparison, forCases} {
 			vec.WithLabelValues(purpose)
 		}
 		return vec
@@ -64,6 +88,8 @@ const (
 	forCheck      = "check"
 	forShadowTest = "shadow_test"
 	forRewrite    = "rewrite"
+	forComparison = "comparison"
+	forCases      = "cases"
 )
 
 func (m meter) count(purpose string, bill model.Bill, err error) {

@@ -2,30 +2,32 @@ package workers
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
 	"pawl/calls"
+	"pawl/domain/dataset"
 	"pawl/domain/evaluation"
 	"pawl/handlers"
 	"pawl/llm"
 	"pawl/projections"
 )
 
-// outcome is the attempt at one slot.
+// outcome is the attempt at one slot, and what is kept of it.
 type outcome struct {
-	slot int
-	calls.Attempt
+	attempt calls.Attempt
+	kept    evaluation.Answer
 }
 
-// evaluate carries a check or a shadow test as far as it will go. Each turn
+// evaluate carries a check or a comparison as far as it will go. Each turn
 // records the answers that have come in and claims as many as there is room for.
 func (w *Worker) evaluate(s shift, call handlers.Call, id string) error {
-	job, err := handlers.OpenEvaluation.Do(s.stop, w.service, call, new(handlers.EvaluationID(id)))
+	job, err := handlers.OpenEvaluation.Do(s.stop, w.service, call, new(handlers.JobID(id)))
 	if err != nil {
 		return err
 	}
 	plan := job.State.Plan
-	step := handlers.Step{Lease: w.lease(), Stop: job.Trouble}
+	step := handlers.Step{Lease: w.lease(), Stop: job.Trouble, Trial: job.Trial}
 	step.Name, step.ID = plan.Playbook, id
 	for slot, claim := range job.State.Claims {
 		if !w.abandoned(claim) {
@@ -34,17 +36,21 @@ func (w *Worker) evaluate(s shift, call handlers.Call, id string) error {
 		step.Answers = append(step.Answers, evaluation.Answer{Slot: slot, Bill: claim.Forfeit(), Trouble: lostCall})
 	}
 	lanes := 0
-	if job.Trial != nil {
-		lanes, step.Quote = job.Trial.Examiners[0].Model.Lanes(), job.Trial.Quote
+	for i := 0; job.Trial != nil && i < len(job.Trial.Examiners) && step.Stop == ""; i++ {
+		examiner := &job.Trial.Examiners[i]
+		disconnect, err := examiner.Connect(s.ctx, w.getenv)
+		defer disconnect()
+		if lanes = max(lanes, examiner.Lanes()); err != nil {
+			step.Stop = err.Error()
+		}
 	}
-	lessons, outcomes := new(calls.Lessons), make(chan outcome, lanes)
-	book := projections.Book{Workspace: call.Caller.Workspace, Name: plan.Playbook}
+	lessons, book := new(calls.Lessons), projections.Book{Workspace: call.Caller.Workspace, Name: plan.Playbook}
 	if !plan.Compares() && job.State.Stopped == "" { // a cancelled check must not displace its successor's answers
 		lessons = w.lessons.of(book, id)
 	}
 
-	for next, underWay := job.State.Next, 0; ; {
-		if step.Room = lanes - underWay; s.stop.Err() != nil {
+	for underWay, outcomes := map[int]bool{}, make(chan outcome, lanes); ; {
+		if step.Room = lanes - len(underWay); s.stop.Err() != nil {
 			step.Room = 0
 		}
 		state, err := record(s.ctx, w, handlers.AdvanceEvaluation, call, &step)
@@ -52,55 +58,78 @@ func (w *Worker) evaluate(s shift, call handlers.Call, id string) error {
 			return err
 		}
 		// Going by the state also picks up a claim whose acknowledgement was lost.
-		for ; next < state.Next; next++ {
-			if slot := next; state.Claims[slot].Worker == w.id {
-				underWay++
-				go func() { outcomes <- w.answer(s.ctx, job.Trial, slot) }()
+		for slot, claim := range state.Claims {
+			if claim.Worker == w.id && !underWay[slot] {
+				underWay[slot] = true
+				go func() { outcomes <- w.answer(s.ctx, job, state, slot) }()
 			}
 		}
 		switch {
+		case len(underWay) > 0:
 		case state.Finished:
 			return w.dropUnwanted(s.ctx, call, book, id)
-		case underWay == 0:
+		default:
 			return errNotYet
 		}
 		step.Answers = nil
 		for more := true; more; more = len(outcomes) > 0 {
 			o := <-outcomes
-			if underWay--; !plan.Compares() {
-				lessons.Add(o.Attempt)
+			if delete(underWay, o.kept.Slot); !plan.Compares() {
+				lessons.Add(o.attempt)
 			}
-			step.Answers = append(step.Answers, o.kept(plan))
+			step.Answers = append(step.Answers, o.kept)
 		}
 	}
 }
 
-func (w *Worker) answer(ctx context.Context, trial *handlers.Trial, slot int) outcome {
+func (w *Worker) answer(ctx context.Context, job handlers.Assignment, state *evaluation.State, slot int) outcome {
+	number, side := state.Slot(slot)
+	sample, found := dataset.Find(job.Trial.Samples, number)
+	if !found {
+		return outcome{kept: evaluation.Answer{Slot: slot, Trouble: "a case has been erased"}}
+	}
 	ctx, cancel := context.WithTimeout(ctx, leaseTime)
 	defer cancel()
-	examiner, sample := trial.Slot(slot)
+	examiner := job.Trial.Examiners[side]
+	examiner.Guard, examiner.Probing = state.Guard(), !state.Answered()
 	attempt := examiner.Answer(ctx, w.client, sample)
-	purpose := forCheck
-	if trial.Compares() {
-		purpose = forShadowTest
+	w.meter.count(purposeOf(state.Plan), attempt.Bill, attempt.Err)
+
+	kept := keep(attempt, state, slot)
+	if state.Plan.Ordinary() && attempt.LatencyMS > 0 {
+		transcript, _ := json.Marshal(attempt.Transcript()) // its JSON has been read from a reply
+		kept.Text = new(job.Keys[sample.Key()].Seal(transcript))
 	}
-	w.meter.count(purpose, attempt.Bill, attempt.Err)
-	return outcome{slot, attempt}
+	return outcome{attempt, kept}
 }
 
-// kept is what is stored of an answer. A shadow test keeps only the names of the checks that failed.
-func (o outcome) kept(plan evaluation.Plan) evaluation.Answer {
-	answer := evaluation.Answer{Slot: o.slot, Grade: o.Grade, Bill: o.Bill, Trouble: o.Undecided, Failed: o.Err != nil}
-	if failure, ok := errors.AsType[*llm.Error](o.Err); ok {
-		// An endpoint that never answers the very first call is most likely not there.
-		answer.Fatal = failure.Fatal || o.slot == 0 && failure.Code == llm.CodeUnavailable
+func purposeOf(plan evaluation.Plan) string {
+	switch {
+	case plan.Ordinary():
+		return forComparison
+	case plan.Compares():
+		return forShadowTest
 	}
-	for _, finding := range o.Findings {
+	return forCheck
+}
+
+// keep is what is stored of an answer in the clear. Only a check, whose misses
+// go to the writer, keeps more than the names of the checks that failed.
+func keep(a calls.Attempt, state *evaluation.State, slot int) evaluation.Answer {
+	answer := evaluation.Answer{
+		Slot: slot, Grade: a.Grade, Bill: a.Bill, Cost: a.Cost, LatencyMS: a.LatencyMS,
+		Trouble: a.Undecided, Failed: a.Err != nil, Unjudged: a.LatencyMS > 0 && !a.Grade.Decided(), Sourceless: a.Sourceless,
+	}
+	if failure, ok := errors.AsType[*llm.Error](a.Err); ok {
+		// An endpoint that never answers the very first call is most likely not there.
+		answer.Fatal = failure.Fatal || state.Probing() && failure.Code == llm.CodeUnavailable
+	}
+	for _, finding := range a.Findings {
 		if finding.Passed {
 			continue
 		}
 		fault := evaluation.Fault{Check: finding.Check}
-		if !plan.Compares() {
+		if !state.Plan.Compares() {
 			fault.Reason = finding.Reason
 		}
 		answer.Faults = append(answer.Faults, fault)

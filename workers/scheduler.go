@@ -12,8 +12,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
+	"pawl/domain/authoring"
 	"pawl/domain/evaluation"
 	"pawl/domain/playbook"
+	"pawl/domain/suite"
 	"pawl/handlers"
 	"pawl/llm"
 	"pawl/projections"
@@ -39,14 +41,15 @@ type Worker struct {
 	id      string
 	service *handlers.Service
 	client  *llm.Client
+	getenv  func(string) string
 	log     *zap.Logger
 	meter   meter
 	lessons notebook
 }
 
 // New returns a worker, which other processes can tell is alive for as long as the store is open.
-func New(service *handlers.Service, client *llm.Client, metrics prometheus.Registerer, log *zap.Logger) (*Worker, error) {
-	w := &Worker{id: uuid.NewString(), service: service, client: client, log: log, meter: newMeter(metrics)}
+func New(service *handlers.Service, getenv func(string) string, metrics prometheus.Registerer, log *zap.Logger) (*Worker, error) {
+	w := &Worker{id: uuid.NewString(), service: service, client: llm.New(getenv), getenv: getenv, log: log, meter: newMeter(metrics)}
 	return w, service.Store.Announce(w.id)
 }
 
@@ -80,7 +83,7 @@ func (w *Worker) Run(stop context.Context) {
 				continue
 			}
 			lanes := unpaid
-			if taken[job] = true; job.Task == evaluation.Task || job.Task == playbook.RewriteTask {
+			if taken[job] = true; job.Task == evaluation.Task || job.Task == playbook.RewriteTask || job.Task == authoring.Task {
 				lanes = paid
 			}
 			jobs.Go(func() {
@@ -126,6 +129,10 @@ func (w *Worker) do(s shift, job projections.Job) (err error) {
 		err = w.evaluate(s, call, job.ID)
 	case playbook.RewriteTask:
 		err = w.rewrite(s, call, ref)
+	case authoring.Task:
+		err = w.author(s, call, job.ID)
+	case suite.Task:
+		_, err = handlers.StartDueSuites.Do(s.stop, w.service, call, &ref)
 	case playbook.CheckTask:
 		_, err = handlers.StartDueCheck.Do(s.stop, w.service, call, &ref)
 	case playbook.WatchTask:

@@ -90,6 +90,7 @@ type Numbered struct {
 type Span struct {
 	Version int
 	After   int // a case number
+	Upto    int // likewise; 0 for no end
 	Limit   int // 0 for all
 	// Impersonal leaves out the cases that came from people's runs.
 	Impersonal bool
@@ -99,7 +100,7 @@ type Span struct {
 func (s *State) Cases(span Span, open Opener) ([]Numbered, error) {
 	var cases []Numbered
 	for _, chunk := range s.Chunks {
-		if chunk.Upto <= span.After || chunk.Version > span.Version || chunk.Private && span.Impersonal {
+		if chunk.Upto <= span.After || span.Upto > 0 && chunk.From >= span.Upto || chunk.Version > span.Version || chunk.Private && span.Impersonal {
 			continue
 		}
 		text, err := open(chunk.Text)
@@ -114,7 +115,7 @@ func (s *State) Cases(span Span, open Opener) ([]Numbered, error) {
 		}
 		for i, c := range opened {
 			entry, number := s.Entries[chunk.From+i], chunk.From+i+1
-			if number <= span.After || entry.Removed != 0 && entry.Removed <= span.Version {
+			if number <= span.After || span.Upto > 0 && number > span.Upto || entry.Removed != 0 && entry.Removed <= span.Version {
 				continue
 			}
 			numbered := Numbered{Number: number, Case: c}

@@ -56,7 +56,8 @@ type State struct {
 	queue    []int    // the slots still to be claimed, ascending; never changed in place
 	log      *history // every answer, newest first
 	probed   bool     // a call has come back since it started or resumed
-	failures int      // calls that have failed in a row
+	answered bool
+	failures int // calls that have failed in a row
 
 	// The early stop reads complete rounds in their planned order.
 	tally   comparison.Tally
@@ -92,15 +93,18 @@ func (s *State) Graded() int { return s.Slots() - len(s.queue) - len(s.Claims) }
 // Probing reports whether no call has come back yet. The first goes alone, so that a bad key costs one call.
 func (s *State) Probing() bool { return !s.probed }
 
+// Answered reports whether any answer has been given. The first shows whether an agent reports sources.
+func (s *State) Answered() bool { return s.answered }
+
 func (s *State) hopeless() bool { return s.Plan.stopsEarly() && s.tally.Hopeless() }
 
 // Claimable lists the slots that may be claimed now. Where there is an early
 // stop few rounds are open at once, since what is in flight at the stop is wasted.
 func (s *State) Claimable() []int {
-	switch {
-	case s.Stopped != "" || s.hopeless() || s.Probing() && len(s.Claims) > 0:
+	switch alone := s.Probing() || s.Plan.Agent != "" && !s.answered; {
+	case s.Stopped != "" || s.hopeless() || alone && len(s.Claims) > 0:
 		return nil
-	case s.Probing():
+	case alone:
 		return s.queue[:min(1, len(s.queue))]
 	case s.Plan.stopsEarly():
 		return s.queue[:sort.SearchInts(s.queue, 2*(s.tally.Len()+max(2, len(s.Rounds)/20)))]

@@ -154,10 +154,7 @@ func (e AnswersGraded) Apply(s *State, _ domain.Env) {
 		if answer.Trouble != "" {
 			s.Trouble = answer.Trouble
 		}
-		if answer.Sourceless && !s.Sourceless { // only ever the first answer, so no round is lost
-			s.Sourceless = true
-			s.tally = comparison.NewTally(s.design())
-		}
+		s.answered, s.Sourceless = s.answered || answer.LatencyMS > 0, s.Sourceless || answer.Sourceless
 		s.keep(answer)
 	}
 }

@@ -73,8 +73,8 @@ func (c Save) Decide(s *State, _ domain.Env) ([]domain.Event[State], error) {
 		return nil, domain.BadField("body", "is empty")
 	case len(c.Body) > MaxBody:
 		return nil, domain.TooLarge.Errorf("too_large", "the text is %d bytes; the limit is 512 KB", len(c.Body))
-	case !utf8.ValidString(c.Description):
-		return nil, domain.BadField("description", "is not UTF-8")
+	case !utf8.ValidString(c.Body) || !utf8.ValidString(c.Description):
+		return nil, domain.Invalid.Errorf("invalid_encoding", "the text is not UTF-8: save it as that")
 	case Text(c) == s.Latest():
 		return nil, nil
 	}

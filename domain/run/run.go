@@ -5,6 +5,8 @@ package run
 
 import (
 	"encoding/json"
+	"errors"
+	"reflect"
 	"slices"
 	"time"
 
@@ -55,6 +57,30 @@ type Input struct {
 func Text(text string) Input {
 	quoted, _ := json.Marshal(text) // a string always can be
 	return Input{quoted}
+}
+
+// Question returns the last thing that the user said, and the turns before it, if the input is text or plain messages.
+func (i Input) Question() (question string, history []domain.Message, ok bool) {
+	if json.Unmarshal(i.RawMessage, &question) != nil {
+		var turns []domain.Message
+		if json.Unmarshal(i.RawMessage, &turns) != nil {
+			return "", nil, false
+		}
+		turns = slices.DeleteFunc(turns, func(m domain.Message) bool { return m.Role != "user" && m.Role != "assistant" || m.Content == "" })
+		for last, turn := range slices.Backward(turns) {
+			if turn.Role == "user" {
+				return turn.Content, turns[:last], true
+			}
+		}
+	}
+	return question, nil, question != ""
+}
+
+// SameExchange reports whether both runs are one playbook's same answer to the same input.
+func (r *Run) SameExchange(other *Run) bool {
+	var input, otherInput any
+	return errors.Join(json.Unmarshal(r.Input.RawMessage, &input), json.Unmarshal(other.Input.RawMessage, &otherInput)) == nil &&
+		r.Playbook == other.Playbook && reflect.DeepEqual(input, otherInput) && reflect.DeepEqual(r.Output, other.Output)
 }
 
 // Succeeded is the status of a run that gives none.

@@ -22,7 +22,6 @@ import (
 	"pawl/eventstore"
 	"pawl/handlers"
 	"pawl/handlers/api"
-	"pawl/llm"
 	"pawl/projections"
 	"pawl/workers"
 )
@@ -167,7 +166,7 @@ func (s *Server) metrics() *prometheus.Registry {
 }
 
 func (s *Server) work(ctx context.Context, config Config, metrics prometheus.Registerer) error {
-	worker, err := workers.New(s.Service, llm.New(config.Getenv), metrics, config.Log)
+	worker, err := workers.New(s.Service, config.Getenv, metrics, config.Log)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,56 @@
+package handlers
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+
+	"pawl/domain/access"
+	"pawl/domain/playbook"
+	"pawl/domain/resource"
+	"pawl/projections"
+)
+
+// Served addresses what an environment serves.
+type Served struct {
+	PlaybookAsOf
+	Environment string `query:"environment" doc:"production by default"`
+}
+
+// Live is what an agent needs in order to run a playbook.
+type Live struct {
+	Name     string `json:"name"`
+	Version  int    `json:"version"`
+	Autonomy int    `json:"autonomy" doc:"1 observe, 2 suggest, 3 a person approves each answer, 4 unattended"`
+	playbook.Content
+	Bound []resource.Text `json:"bound,omitempty" doc:"Its skills and context files, as they now stand"`
+}
+
+// GetLive serves a playbook. It is on every agent's request path, so its bytes are made once for each change.
+var GetLive = define(Spec{
+	Name: "get_live_playbook", Route: "GET /v1/playbooks/{name}/live", Needs: access.Serve,
+	Summary: "Fetch the version that an environment serves, with its skills and context files; supports If-None-Match",
+}, func(tx *Tx, in *Served) (Ready[Live], error) {
+	state, snapshot, err := tx.recall(in.Name, in.When)
+	if err != nil {
+		return Ready[Live]{}, err
+	}
+	v, err := state.Serving(in.Environment)
+	if err != nil {
+		return Ready[Live]{}, err
+	}
+	var bound []resource.Text
+	stamp := 0 // versions only rise, so their sum changes whenever one does
+	moment, _ := in.moment()
+	for _, id := range bindings(v.Content) {
+		if text := tx.resource(id).at(moment).State.(*resource.State).Latest(); text.Version > 0 {
+			bound, stamp = append(bound, text), stamp+text.Version
+		}
+	}
+	return projections.Memo(snapshot, in.Environment, stamp, func() (Ready[Live], error) {
+		autonomy, _ := state.Autonomy(v)
+		body, err := json.Marshal(Live{Name: in.Name, Version: v.Number, Autonomy: autonomy, Content: v.Content, Bound: bound})
+		sum := sha256.Sum256(body)
+		return Ready[Live]{Document{ContentType: "application/json", ETag: `"` + hex.EncodeToString(sum[:12]) + `"`, Body: body}}, err
+	})
+})

@@ -1,0 +1,103 @@
+package projections
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"pawl/domain"
+	"pawl/domain/authoring"
+	"pawl/domain/evaluation"
+	"pawl/domain/scoring"
+	"pawl/eventstore"
+	"pawl/formats/report"
+)
+
+const comparisonsSchema = `
+CREATE TABLE comparisons (
+	workspace TEXT NOT NULL, id TEXT NOT NULL, playbook TEXT NOT NULL,
+	started INTEGER NOT NULL, baseline TEXT NOT NULL, to_review INTEGER NOT NULL, summary TEXT NOT NULL, UNIQUE (workspace, id));
+CREATE INDEX comparisons_by_playbook ON comparisons (workspace, playbook, started, id);
+CREATE INDEX comparisons_by_baseline ON comparisons (workspace, baseline, started);
+CREATE INDEX comparisons_to_review ON comparisons (workspace, playbook, id) WHERE to_review;
+CREATE TABLE derived_keys (workspace TEXT, person TEXT, name TEXT, PRIMARY KEY (workspace, person, name)) WITHOUT ROWID;
+`
+
+// A mean value under this on both sides more likely means the wrong way of grading than two bad texts.
+const nearZero = 0.05
+
+// SummariseComparison returns a comparison as people read it.
+func SummariseComparison(id string, e *evaluation.State) report.Comparison {
+	plan := e.Plan
+	c := report.Comparison{
+		ID: id, Playbook: plan.Playbook, Question: plan.Question, Suite: plan.Suite, Versions: plan.Versions, Dataset: plan.Dataset, Started: e.Started,
+		Grade: plan.Mode.Describe(), Checks: append([]scoring.Check{}, e.Guard().Checks...),
+		Answers: e.Slots(), Graded: e.Graded(), Reused: e.Reused, Finished: e.Finished, Bill: e.Bill,
+		Result: e.Result, Steadiness: e.Steadiness, Overruled: len(e.Overrules), ToReview: e.ToReview, Trouble: e.Stopped,
+	}
+	warn := func(when bool, format string, args ...any) {
+		if when {
+			c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
+		}
+	}
+	warn(plan.LeftOut > 0, "Left out, with nothing to grade an answer by: %s.", domain.Count(plan.LeftOut, "case"))
+	warn(len(c.Checks) < len(plan.Guard.Checks), "The agent reports no sources, so claim_source is off on both sides.")
+	r := e.Result
+	if r == nil {
+		return c
+	}
+	if r.Undecided > 0 {
+		c.Trouble = cmp.Or(e.Stopped, e.Trouble)
+	}
+	warn(r.Undecided > 0, "Could not be graded, and count for neither side: %s.", domain.Count(r.Undecided, "answer"))
+	warn(r.Candidate.Answers > 0 && max(r.Incumbent.Value, r.Candidate.Value) < nearZero,
+		"Both sides score near zero. Check that the grading fits the answers: contains or judge may suit them better than %s.", plan.Mode)
+	c.Summary, c.Luck, c.Next = r.Sentence(), r.Luck(), r.Advice()
+	if s := e.Steadiness; s != nil && s.Asked > 0 {
+		c.Summary, c.Luck, c.Next = fmt.Sprintf("Asked twice, %d of %s went both ways.", s.Varied, domain.Count(s.Asked, "case")), "", "It is steady enough to compare with one try."
+		if warn(s.Unsteady, "This version is unsteady, so a single answer says little about it."); s.Unsteady {
+			c.Next = "Lower its temperature, make the instructions more exact, or compare with more tries."
+		}
+	}
+	return c
+}
+
+func projectComparison(b *batch, stream domain.Stream, state any) {
+	switch s := state.(type) {
+	case *evaluation.State:
+		if s.Plan.Ordinary() {
+			summary, _ := json.Marshal(SummariseComparison(stream.ID, s))
+			b.exec("INSERT INTO comparisons VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET to_review = ?6, summary = ?7",
+				stream.Workspace, stream.ID, s.Plan.Playbook, s.Started.UnixNano(), s.Plan.Baseline, s.ToReview, string(summary))
+		}
+	case *authoring.State:
+		for _, person := range s.Request.People {
+			b.exec("INSERT OR IGNORE INTO derived_keys VALUES (?, ?, ?)", stream.Workspace, person, eventstore.KeyName(s.Request.Brief))
+		}
+	}
+}
+
+// Comparisons lists a playbook's comparisons that started before another, newest first.
+func (d *Decisions) Comparisons(ctx context.Context, book Book, before string, limit int) ([]report.Comparison, error) {
+	return collect(ctx, d.db, func(c *report.Comparison) []any { return []any{decoded{c}} }, `
+		SELECT summary FROM comparisons WHERE workspace = ?1 AND playbook = ?2
+		AND (?3 = '' OR (started, id) < (SELECT started, id FROM comparisons WHERE workspace = ?1 AND id = ?3))
+		ORDER BY started DESC, id DESC LIMIT ?4`, book.Workspace, book.Name, before, limit)
+}
+
+// OnBaseline lists the first few comparisons on a baseline since a time. Those are the ones that paid for their answers.
+func (d *Decisions) OnBaseline(ctx context.Context, workspace, baseline string, since time.Time) ([]string, error) {
+	return collect(ctx, d.db, only[string], "SELECT id FROM comparisons WHERE workspace = ? AND baseline = ? AND started >= ? ORDER BY started LIMIT 8", workspace, baseline, since.UnixNano())
+}
+
+// ToReview lists, by id from one on, a playbook's comparisons that have cases waiting for a person.
+func (d *Decisions) ToReview(ctx context.Context, book Book, from string, limit int) ([]string, error) {
+	return collect(ctx, d.db, only[string], "SELECT id FROM comparisons WHERE workspace = ? AND playbook = ? AND to_review AND id >= ? ORDER BY id LIMIT ?", book.Workspace, book.Name, from, limit)
+}
+
+// DerivedKeys names the keys of the jobs that read a person's text.
+func (d *Decisions) DerivedKeys(ctx context.Context, workspace, person string) ([]string, error) {
+	return collect(ctx, d.db, only[string], "SELECT name FROM derived_keys WHERE workspace = ? AND person = ?", workspace, person)
+}
