@@ -18,7 +18,7 @@ import (
 const (
 	maxMisses   = 12
 	maxPasses   = 3
-	maxFailures = 4
+	maxFailures = 4 // of tested candidates, and as many again of refused ones
 	maxLabels   = 200
 	maxExcerpt  = 1500 // characters of one question or answer
 )
@@ -79,7 +79,10 @@ func (b Brief) page() page {
 		Misses: b.misses(), Labels: b.labels(), Failures: b.failures(),
 	}
 	for _, attempt := range b.Lessons.passes {
-		p.Passes = append(p.Passes, excerpt(attempt.sample, attempt.text))
+		// An import since the check may have put the sample among those that decide.
+		if sample, _ := dataset.Find(b.Samples, attempt.sample.Number()); sample.Visible() {
+			p.Passes = append(p.Passes, excerpt(sample, attempt.text))
+		}
 	}
 	for _, name := range variables.In(p.Instructions) {
 		p.Variables = append(p.Variables, "{{"+name+"}}")
@@ -89,9 +92,14 @@ func (b Brief) page() page {
 
 func excerpt(sample dataset.Sample, answer string) example {
 	c := sample.Case()
-	c.Input = fmt.Sprintf("%.*s", maxExcerpt, c.Input)
-	return example{Case: c, Answer: fmt.Sprintf("%.*s", maxExcerpt, answer)}
+	c.Input, c.Expected = clip(c.Input), slices.Clone(c.Expected)
+	for i, expected := range c.Expected {
+		c.Expected[i] = clip(expected)
+	}
+	return example{Case: c, Answer: clip(answer)}
 }
+
+func clip(text string) string { return fmt.Sprintf("%.*s", maxExcerpt, text) }
 
 func (b Brief) misses() []example {
 	var examples []example
@@ -112,7 +120,7 @@ func (b Brief) misses() []example {
 			}
 		}
 		e := &examples[shown[miss.Sample]]
-		e.Faults = append(e.Faults, fmt.Sprintf("%s: %.*s", miss.Check, maxExcerpt, fault))
+		e.Faults = append(e.Faults, miss.Check+": "+clip(fault))
 	}
 	return examples
 }
@@ -151,11 +159,14 @@ func (b Brief) failures() []string {
 		}
 		failures = append(failures, fmt.Sprintf("Added to the instructions: %s %s", quote(added(b.instructions(), v.Content.Instructions)), fate))
 	}
-	for _, refusal := range b.Playbook.Refusals {
+	failures = latest(failures)
+	for _, refusal := range latest(b.Playbook.Refusals) {
 		failures = append(failures, "It was refused without a test: "+refusal.Reason)
 	}
-	return failures[max(0, len(failures)-maxFailures):]
+	return failures
 }
+
+func latest[T any](all []T) []T { return all[max(0, len(all)-maxFailures):] }
 
 // added is the start of the lines that only the new text has.
 func added(old, next string) string {

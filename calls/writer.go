@@ -4,6 +4,8 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -11,6 +13,7 @@ import (
 	"pawl/domain/dataset"
 	"pawl/domain/model"
 	"pawl/domain/playbook"
+	"pawl/domain/scoring/words"
 	"pawl/domain/screen"
 	"pawl/llm"
 )
@@ -21,6 +24,11 @@ var (
 	//go:embed prompts/brief.txt
 	briefText     string
 	briefTemplate = template.Must(template.New("brief").Funcs(template.FuncMap{"quote": quote}).Parse(briefText))
+)
+
+const (
+	quoteWords = 5 // this many of an answer's words in a row are a quotation, and so is all of a shorter one
+	labelWords = 2 // unless it is no longer than this
 )
 
 type rewritten struct {
@@ -55,18 +63,8 @@ func (w *Writer) Write(ctx context.Context, client *llm.Client) (playbook.Submit
 	if err != nil {
 		return playbook.Submit{}, bill, err
 	}
-	finding, current := w.brief.finding(), w.brief.instructions()
-
-	// The rationale is kept for good, so it may no more quote an answer than a sample.
-	seen := Specifics(w.brief.Samples)
-	for _, attempt := range w.brief.Lessons.misses {
-		seen = append(seen, screen.Case{Texts: []string{attempt.text}})
-	}
-	for _, attempt := range w.brief.Lessons.passes {
-		seen = append(seen, screen.Case{Texts: []string{attempt.text}})
-	}
-	changes := fmt.Sprintf("%.*s", maxExcerpt, strings.TrimSpace(reply.Changes))
-	if screen.Check(screen.Proposal{Current: current, Proposed: current + "\n" + changes, MaxBytes: 2 * playbook.MaxInstructions, Cases: seen}) != nil {
+	finding, changes := w.brief.finding(), clip(strings.TrimSpace(reply.Changes))
+	if !w.brief.mayKeep(changes) {
 		changes = "see the diff."
 	}
 	return playbook.Submit{
@@ -74,6 +72,26 @@ func (w *Writer) Write(ctx context.Context, client *llm.Client) (playbook.Submit
 		Rationale: finding.Rationale(changes), Misses: finding.Misses,
 	}, bill, nil
 }
+
+// mayKeep reports whether the writer's own words can go in a rationale. That is
+// kept for good, so it may no more quote an answer than a sample.
+func (b Brief) mayKeep(note string) bool {
+	current, seen := b.instructions(), Specifics(b.Samples)
+	said, known := spaced(words.Split(note)), spaced(words.Split(current))
+	for _, attempt := range slices.AppendSeq(slices.Clone(b.Lessons.passes), maps.Values(b.Lessons.misses)) {
+		answer := words.Split(clip(attempt.text))
+		length := min(quoteWords, len(answer))
+		for i := 0; length > labelWords && i+length <= len(answer); i++ {
+			if phrase := spaced(answer[i : i+length]); strings.Contains(said, phrase) && !strings.Contains(known, phrase) {
+				return false
+			}
+		}
+		seen = append(seen, screen.Case{Texts: []string{attempt.text}})
+	}
+	return screen.Check(screen.Proposal{Current: current, Proposed: current + "\n" + note, Cases: seen}) == nil
+}
+
+func spaced(tokens []string) string { return " " + strings.Join(tokens, " ") + " " }
 
 // Specifics is what a proposed text may not copy from the samples.
 func Specifics(samples []dataset.Sample) []screen.Case {

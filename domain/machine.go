@@ -62,7 +62,7 @@ type Machine[S any] struct {
 type Definition struct {
 	Name   string
 	Events map[string]reflect.Type // by stored name
-	// Empty returns the state before any event.
+	// Empty returns the state before any event, ready for Apply.
 	Empty func() any
 	// Clone returns a state that Apply may change without affecting the original.
 	Clone func(state any) any
@@ -76,7 +76,7 @@ func NewMachine[S interface{ Clone() S }](name string, events map[string]Event[S
 	d := &Definition{
 		Name:   name,
 		Events: map[string]reflect.Type{},
-		Empty:  func() any { return new(S) },
+		Empty:  func() any { return new((*new(S)).Clone()) },
 		Clone:  func(state any) any { return new((*state.(*S)).Clone()) },
 		Apply:  func(state, event any, env Env) { event.(Event[S]).Apply(state.(*S), env) },
 		names:  map[reflect.Type]string{},

@@ -16,7 +16,8 @@ type Money int64
 // Dollar is one US dollar.
 const Dollar Money = 1e12
 
-var decimal = regexp.MustCompile(`^(\d{1,20}(\.\d{0,20})?|\.\d{1,20})([eE][-+]?\d{1,2})?$`)
+// The fraction has room for a float as JavaScript prints it, such as 0.0000012000000000000002.
+var decimal = regexp.MustCompile(`^(\d{1,20}(\.\d{0,40})?|\.\d{1,40})([eE][-+]?\d{1,2})?$`)
 
 // ParseMoney reads a number of dollars, such as 0.15 or $5.
 func ParseMoney(text string) (Money, error) {

@@ -82,7 +82,10 @@ func (c IssueKey) Decide(s *State, env domain.Env) ([]event, error) {
 			return nil, err
 		}
 	}
-	return []event{KeyIssued(c)}, domain.CheckName("name", c.Name)
+	if err := domain.CheckName("name", c.Name); err != nil {
+		return nil, err
+	}
+	return []event{KeyIssued(c)}, nil
 }
 
 // KeyIssued records a new key.

@@ -40,7 +40,7 @@ func (c Import) Decide(s *State, _ domain.Env) ([]event, error) {
 		return nil, domain.Invalid.Errorf("no_cases", "the file holds no cases")
 	case c.Mode != "" && !slices.Contains(scoring.Modes, c.Mode):
 		return nil, domain.BadField("grade", "must be auto, equals, contains or judge")
-	case c.Share != nil && (*c.Share < 0 || *c.Share > 1):
+	case c.Share != nil && !(*c.Share >= 0 && *c.Share <= 1): // NaN too
 		return nil, domain.BadField("holdout", "must be a share from 0 to 1, such as 0.5")
 	}
 	newcomers, absent, err := c.sift(s)

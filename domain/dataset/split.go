@@ -50,9 +50,12 @@ func (d *Draw) assign(newcomers []newcomer, earlier []Entry) {
 	for _, entry := range earlier {
 		place(entry, entry.Split)
 	}
-	for _, n := range ranked {
-		if n.Split != "" {
-			place(n.Entry, n.Split)
+	// Where the file contradicts itself, text that may have been learned from stays in training.
+	for _, side := range []Split{Train, Holdout} {
+		for _, n := range ranked {
+			if n.Split == side {
+				place(n.Entry, side)
+			}
 		}
 	}
 	d.Dealt += len(newcomers) - len(placed)

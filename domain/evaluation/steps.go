@@ -1,6 +1,8 @@
 package evaluation
 
 import (
+	"maps"
+
 	"pawl/domain"
 	"pawl/domain/comparison"
 	"pawl/domain/model"
@@ -88,11 +90,12 @@ type Record []Answer
 func (c Record) Decide(s *State, _ domain.Env) ([]event, error) {
 	var graded AnswersGraded
 	var stop string
-	failures := s.failures
+	failures, open := s.failures, maps.Clone(s.Claims)
 	for _, answer := range c {
-		if _, open := s.Claims[answer.Slot]; !open {
+		if _, ok := open[answer.Slot]; !ok {
 			continue
 		}
+		delete(open, answer.Slot)
 		graded.Answers = append(graded.Answers, answer)
 		if failures = answer.streak(failures); answer.Fatal || failures >= maxFailures {
 			stop = answer.Trouble

@@ -49,15 +49,15 @@ type Usage struct {
 func (p Price) Cost(u Usage) domain.Money {
 	cached := max(0, min(u.Cached, u.Input))
 	reasoning := max(0, min(u.Reasoning, u.Output))
-	return bill(u.Input-cached, p.Input).
-		Plus(bill(cached, orElse(p.CachedInput, p.Input))).
-		Plus(bill(u.Output-reasoning, p.Output)).
-		Plus(bill(reasoning, orElse(p.Reasoning, p.Output)))
+	return bill(
+		charge{u.Input - cached, p.Input}, charge{cached, orElse(p.CachedInput, p.Input)},
+		charge{u.Output - reasoning, p.Output}, charge{reasoning, orElse(p.Reasoning, p.Output)},
+	)
 }
 
 // Ceiling is the most that a call within these token counts can cost.
 func (p Price) Ceiling(input, output int) domain.Money {
-	return bill(input, max(p.Input, orElse(p.CachedInput, 0))).Plus(bill(output, max(p.Output, orElse(p.Reasoning, 0))))
+	return bill(charge{input, max(p.Input, orElse(p.CachedInput, 0))}, charge{output, max(p.Output, orElse(p.Reasoning, 0))})
 }
 
 func orElse(price *domain.Money, usual domain.Money) domain.Money {
@@ -67,12 +67,21 @@ func orElse(price *domain.Money, usual domain.Money) domain.Money {
 	return *price
 }
 
-// bill multiplies in 128 bits and rounds up, so a priced token is never free.
-func bill(tokens int, perMillion domain.Money) domain.Money {
+type charge struct {
+	tokens     int
+	perMillion domain.Money
+}
+
+// bill sums in 128 bits and rounds up once, so a priced token is never free and a cost never passes its ceiling.
+func bill(charges ...charge) domain.Money {
 	const million = 1_000_000
-	high, low := bits.Mul64(uint64(max(tokens, 0)), uint64(perMillion))
-	if high >= million/4 {
-		return math.MaxInt64
+	var high, low, carry uint64
+	for _, c := range charges {
+		h, l := bits.Mul64(uint64(max(c.tokens, 0)), uint64(c.perMillion))
+		low, carry = bits.Add64(low, l, 0)
+		if high += h + carry; high >= million/4 {
+			return math.MaxInt64
+		}
 	}
 	cost, remainder := bits.Div64(high, low, million)
 	return domain.Money(cost + min(remainder, 1))

@@ -7,7 +7,11 @@ type Cancel struct{}
 
 // Decide implements domain.Command.
 func (Cancel) Decide(s *State, env domain.Env) ([]event, error) {
-	return s.cancel(env.Actor.Name+" asked for that", 0), nil
+	events := s.cancel(env.Actor.Name+" asked for that", 0)
+	if len(events) == 0 && s.Rewrite != nil {
+		return nil, domain.Conflict.Errorf("rewrite_in_progress", "the writer has already been called: cancel again once its candidate is in the shadow test")
+	}
+	return events, nil
 }
 
 // cancel returns the events that drop a check under way, a rewrite not yet paid

@@ -100,7 +100,7 @@ type FinishCheck struct {
 
 // Decide implements domain.Command.
 func (c FinishCheck) Decide(s *State, env domain.Env) ([]event, error) {
-	if c.Evaluation != "" && (s.Checking == nil || s.Checking.Evaluation != c.Evaluation) {
+	if !s.awaits(c.Evaluation) {
 		return nil, nil
 	}
 	f := Finding{
@@ -123,7 +123,8 @@ func (c FinishCheck) Decide(s *State, env domain.Env) ([]event, error) {
 		faults = append(faults, "its sample answers failed "+domain.Count(f.Samples.Misses, "hard check"))
 	}
 	if best.Cmp(minValue) < 0 {
-		faults = append(faults, fmt.Sprintf("the mean value of its sample answers is %s, under %s", domain.Percent(f.Samples.Value), domain.Percent(f.Thresholds.MinValue)))
+		shown := min(f.Samples.Value, f.Thresholds.MinValue-0.01) // never "70%, under 70%"
+		faults = append(faults, fmt.Sprintf("the mean value of its sample answers is %s, under %s", domain.Percent(shown), domain.Percent(f.Thresholds.MinValue)))
 	}
 	switch {
 	case len(faults) > 0:
@@ -134,6 +135,14 @@ func (c FinishCheck) Decide(s *State, env domain.Env) ([]event, error) {
 		f.Health, f.Summary = Healthy, fmt.Sprintf("Version %d is healthy: the mean value of its sample answers is %s, and none failed a hard check.", f.Version, domain.Percent(f.Samples.Value))
 	}
 	return []event{CheckFinished{f}}, nil
+}
+
+// awaits reports whether an evaluation is the check under way or, given none, whether a check could start.
+func (s *State) awaits(evaluation string) bool {
+	if s.Checking != nil {
+		return s.Checking.Evaluation == evaluation
+	}
+	return evaluation == "" && s.CanCheck() == nil
 }
 
 // assume gives every undecided answer one value, so that an outage never counts as a wrong answer.

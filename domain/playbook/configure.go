@@ -32,7 +32,7 @@ func (s Settings) checksAlike(other Settings) bool {
 }
 
 func (s Settings) testsAlike(other Settings) bool {
-	return s.checksAlike(other) && s.Thresholds == other.Thresholds
+	return s.checksAlike(other) && s.Thresholds.InForce() == other.Thresholds.InForce()
 }
 
 // SettingsChanged records the new settings.

@@ -93,7 +93,10 @@ func (c RemoveEnvironment) Decide(s *State, _ domain.Env) ([]event, error) {
 		return nil, domain.Conflict.Errorf("production_required", "production cannot be removed")
 	}
 	_, err := s.Serving(c.Name)
-	return []event{EnvironmentRemoved(c)}, err
+	if err = cmp.Or(domain.CheckName("environment", c.Name), err); err != nil {
+		return nil, err
+	}
+	return []event{EnvironmentRemoved(c)}, nil
 }
 
 // EnvironmentRemoved records the end of an environment.

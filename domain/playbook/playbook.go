@@ -23,6 +23,7 @@ var Machine = domain.NewMachine("playbook", map[string]event{
 	"version_retired":     VersionRetired{},
 	"version_rolled_back": VersionRolledBack{},
 	"version_confirmed":   VersionConfirmed{},
+	"watch_ended":         WatchEnded{},
 	"version_flagged":     VersionFlagged{},
 	"environment_changed": EnvironmentChanged{},
 	"environment_removed": EnvironmentRemoved{},

@@ -46,7 +46,7 @@ func (s *State) rollBack(outcome string, evidence *Evidence, env domain.Env) []e
 	live := VersionWentLive{
 		Version: restored.Number,
 		Outcome: fmt.Sprintf("Live again, since version %d was rolled back.", withdrawn),
-		Watch:   s.watch(restored.Number, restored.Line, evidence != nil && restored.Promoted(), env.Now),
+		Watch:   s.watch(restored.Number, restored.Line, evidence != nil && restored.Automatic, env.Now),
 	}
 	events := []event{VersionRolledBack{Version: withdrawn, Restored: restored.Number, Outcome: outcome, Evidence: evidence}}
 	events = append(events, s.succeed(live)...)

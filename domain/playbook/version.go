@@ -62,6 +62,7 @@ type Version struct {
 	Evaluation string // its shadow test, if it was given one
 	Test       *Test
 	Line       Line // what it was held to when it last went live
+	Automatic  bool // Pawl, and not a person, last put it live
 	Confirmed  bool
 	Clean      bool // its latest sample answers failed no hard check
 }
@@ -106,13 +107,14 @@ type VersionWentLive struct {
 
 // Apply implements domain.Event.
 func (e VersionWentLive) Apply(s *State, env domain.Env) {
+	v := s.version(e.Version)
 	s.mark(e.Version, Live, e.Outcome)
 	s.Tenures = append(s.Tenures, Tenure{Version: e.Version, From: env.Now})
 	s.Watch, s.Refusals = e.Watch, nil
 	if e.Watch != nil {
-		s.version(e.Version).Line = e.Watch.Line
+		v.Line, v.Automatic = e.Watch.Line, e.Watch.Automatic
 	}
-	s.Draft.follow(s.version(e.Version))
+	s.Draft.follow(v)
 }
 
 // VersionRetired records that a version was replaced.

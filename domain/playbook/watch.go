@@ -38,14 +38,11 @@ type Watch struct {
 	Automatic bool      `json:"automatic" doc:"Whether Pawl rolls back, or only notifies"`
 }
 
-// watch returns the watch on a version that goes live now. A version is confirmed only once.
+// watch returns the watch on a version that goes live now.
 func (s *State) watch(version int, line Line, automatic bool, now time.Time) *Watch {
 	thresholds := s.Settings.Thresholds.InForce()
 	watch := &Watch{Version: version, Until: now.Add(days(thresholds.WatchDays)), Line: line, Alarm: thresholds.RollbackEvidence, Automatic: automatic}
 	if slices.ContainsFunc(s.Tenures, func(t Tenure) bool { return t.Version == version }) {
-		if s.version(version).Confirmed {
-			return nil
-		}
 		watch.From = now
 	}
 	return watch
@@ -94,6 +91,8 @@ func (c Observe) Decide(s *State, env domain.Env) ([]event, error) {
 		return nil, nil
 	case provablyUnder(c.Outcomes, watch.Line.Rate):
 		fault = fmt.Sprintf("by the end of its watch %s, provably below the line of %s", record, line)
+	case s.version(watch.Version).Confirmed:
+		return []event{WatchEnded{Version: watch.Version, Evidence: evidence}}, nil
 	case c.Outcomes.Total == 0:
 		return []event{VersionConfirmed{Version: watch.Version, Evidence: evidence, Outcome: "Confirmed, but on 0 rated runs: nothing was reported against it, or for it."}}, nil
 	default:
@@ -126,6 +125,15 @@ func (e VersionConfirmed) Apply(s *State, _ domain.Env) {
 	v := s.version(e.Version)
 	v.Confirmed, v.Outcome, s.Watch = true, e.Outcome, nil
 }
+
+// WatchEnded records that a version came through a later watch. It is confirmed only once.
+type WatchEnded struct {
+	Version  int      `json:"version"`
+	Evidence Evidence `json:"evidence"`
+}
+
+// Apply implements domain.Event.
+func (WatchEnded) Apply(s *State, _ domain.Env) { s.Watch = nil }
 
 // VersionFlagged is the notice that a version which Pawl may not take back is doing badly.
 type VersionFlagged struct {
