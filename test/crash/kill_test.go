@@ -6,6 +6,9 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -122,6 +125,35 @@ func TestAKillAtAnArbitraryMoment(t *testing.T) {
 		if ready, why := p.readiness(); !ready {
 			t.Fatalf("after kill %d: %s", round, why)
 		}
+	}
+}
+
+func TestAKillInTheMiddleOfABatchKeepsAllOfItOrNone(t *testing.T) {
+	t.Parallel()
+	const cases = 4000 // in several events
+	p := serve(t, newEndpoint(t))
+	upload := handlers.CaseUpload{DatasetRef: handlers.DatasetRef{Name: "large"}, Filename: "large.csv", Body: []byte("input,expected\n")}
+	for i := range cases {
+		upload.Body = fmt.Appendf(upload.Body, "Question %d?,yes\n", i)
+	}
+	size := func() int64 {
+		block, err := os.Stat(filepath.Join(p.home, ".pawl/data/events/jetstream/$G/streams/PAWL_DECISIONS/msgs/1.blk"))
+		must(t, err)
+		return block.Size()
+	}
+	before, ended := size(), make(chan error, 1)
+	go func(client api.Client) {
+		_, err := api.Call(t.Context(), client, handlers.ImportCases, upload)
+		ended <- err
+	}(p.Client)
+	for size() == before && len(ended) == 0 { // until the first of its messages is on disk
+		runtime.Gosched()
+	}
+	p.kill()
+	acknowledged := <-ended == nil
+	p.start()
+	if again := call(p, handlers.ImportCases, upload); again.Added != 0 && (acknowledged || again.Added != cases) {
+		t.Errorf("%d of %d cases were missing; acknowledged: %v", again.Added, cases, acknowledged)
 	}
 }
 
