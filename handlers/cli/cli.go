@@ -110,6 +110,8 @@ func (s *session) explain(err error) int {
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		if dial, ok := errors.AsType[*net.OpError](request); ok && dial.Op == "dial" {
 			err = fmt.Errorf("no server answers at %s: start one with pawl serve, or set PAWL_URL", s.client.URL)
+		} else if s.ctx.Err() != nil {
+			err = errors.New("interrupted; the server may still carry out what it was sent")
 		}
 	}
 	s.note("pawl: %v", err)

@@ -75,7 +75,7 @@ func isTerminal(stream any) bool {
 
 // ask puts a question to the person at the terminal. With nobody there, the answer is empty.
 func (s *session) ask(question string) string {
-	if !isTerminal(s.In) {
+	if !isTerminal(s.In) || s.ctx.Err() != nil {
 		return ""
 	}
 	_, _ = io.WriteString(s.Err, printable(question)+" ")
