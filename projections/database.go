@@ -119,7 +119,7 @@ type batch struct {
 func (b *batch) prepared(query string) *sql.Stmt {
 	statement := b.statements[query]
 	if statement == nil && b.err == nil {
-		statement, b.err = b.tx.Prepare(query) //nolint:noctx,sqlclosecheck // it ends with the transaction
+		statement, b.err = b.tx.Prepare(query) //nolint:noctx // it ends with the transaction
 		b.statements[query] = statement
 	}
 	return statement
@@ -127,7 +127,7 @@ func (b *batch) prepared(query string) *sql.Stmt {
 
 // exec runs a statement, and reports whether it changed a row.
 func (b *batch) exec(query string, args ...any) bool {
-	statement := b.prepared(query)
+	statement := b.prepared(query) //nolint:sqlclosecheck // it ends with the transaction
 	if b.err != nil {
 		return false
 	}
@@ -141,7 +141,7 @@ func (b *batch) exec(query string, args ...any) bool {
 
 // find reads at most one row, and reports whether there was one.
 func (b *batch) find(query string, args []any, into ...any) bool {
-	statement := b.prepared(query)
+	statement := b.prepared(query) //nolint:sqlclosecheck // it ends with the transaction
 	if b.err != nil {
 		return false
 	}

@@ -83,7 +83,9 @@ func (h *history) write(t *testing.T, entry eventstore.Entry) {
 	t.Helper()
 	_, err := h.log.Append(t.Context(), []eventstore.Entry{entry}, nil)
 	must(t, err)
-	h.end = entry.Link
+	if entry.Subject == eventstore.Subject(settings) {
+		h.end = entry.Link
+	}
 }
 
 func (h *history) create(t *testing.T, workspaces ...string) {
