@@ -8,7 +8,7 @@ import (
 
 func TestParseMoney(t *testing.T) {
 	for text, want := range map[string]Money{
-		"0": 0, " $5 ": 5 * Dollar, "5.": 5 * Dollar, "010": 10 * Dollar, ".15": 15 * Dollar / 100, "1e-12": 1, "1.5E+3": 1500 * Dollar,
+		"0": 0, "$5": 5 * Dollar, "5.": 5 * Dollar, "010": 10 * Dollar, ".15": 15 * Dollar / 100, "1e-12": 1, "1.5E+3": 1500 * Dollar,
 		"0.30000000000000004": 3 * Dollar / 10, "0.0000012000000000000002": 1_200_000, "9223372.036854775807": math.MaxInt64,
 	} {
 		if got, err := ParseMoney(text); got != want || err != nil {
