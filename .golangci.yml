@@ -13,11 +13,16 @@ linters:
     - usestdlibvars
   settings:
     misspell:
-      locale: ""
+      ignore-rules: [prompty]
     nolintlint:
       require-explanation: true
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Each state machine shortens domain.Event[State] to an alias, which callers never need to name.
+      - linters: [revive]
+        path: ^domain/
+        text: unexported-return
 formatters:
   enable: [gofmt]
