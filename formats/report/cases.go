@@ -105,6 +105,8 @@ func (e entry) Question() string {
 	return e.Input
 }
 
+var whyLabels = map[Outcome]string{Fixed: "Had failed", Undecided: "Why undecided"}
+
 // story tells a case by one answer from each side.
 func (e entry) story() []fact {
 	incumbent, candidate := typical(e.Incumbent, e.Outcome == Broken), typical(e.Candidate, e.Outcome == Fixed)
@@ -112,15 +114,16 @@ func (e entry) story() []fact {
 	if candidate.Passed || e.Outcome == Undecided && incumbent.Trouble != "" {
 		failing = incumbent
 	}
+	why := fact{cmp.Or(whyLabels[e.Outcome], "Why it failed"), failing.why()}
 	if e.Erased {
-		return stated([]fact{{"Question", e.Question()}, {"Why", failing.why()}})
+		return stated([]fact{{"Question", e.Question()}, why})
 	}
 	return stated([]fact{
 		{"Question", e.Input},
 		{"Expected", strings.Join(e.Expected, " or ")},
 		{e.Sides[0], incumbent.said()},
 		{e.Sides[1], candidate.said()},
-		{"Why", failing.why()},
+		why,
 	})
 }
 

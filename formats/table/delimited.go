@@ -30,6 +30,15 @@ func (t *Table) readDelimited(text []byte, known func(string) bool) error {
 	}
 	rows := newScanner(text, head.separator)
 	rows.columns = head.width
+	return t.addRecords(rows, head)
+}
+
+// records gives each record that is not blank, and then one with no cells.
+type records interface {
+	next() (record, error)
+}
+
+func (t *Table) addRecords(rows records, head header) error {
 	for {
 		r, err := rows.next()
 		switch {
@@ -54,7 +63,9 @@ func (t *Table) readDelimited(text []byte, known func(string) bool) error {
 func findHeader(text []byte, known func(string) bool) header {
 	var guesses []header
 	for _, separator := range []byte(separators) {
-		guesses = append(guesses, guessHeader(text, separator, known))
+		guess := guessHeader(newScanner(text, separator), known)
+		guess.separator = separator
+		guesses = append(guesses, guess)
 	}
 	best := slices.MaxFunc(guesses, func(a, b header) int {
 		return cmp.Or(cmp.Compare(a.known, b.known), cmp.Compare(a.filled, b.filled), cmp.Compare(a.width, b.width))
@@ -67,16 +78,15 @@ func findHeader(text []byte, known func(string) bool) header {
 
 // guessHeader takes the first record, unless a later one looks more like a
 // header and all above it look like titles: narrow, or set off by a blank row.
-func guessHeader(text []byte, separator byte, known func(string) bool) header {
-	best := header{separator: separator}
-	rows := newScanner(text, separator)
+func guessHeader(rows records, known func(string) bool) header {
+	var best header
 	widest := 0
 	for range headerRows {
 		r, err := rows.next()
 		if err != nil || len(r.cells) == 0 {
 			break
 		}
-		h := header{record: r, separator: separator}
+		h := header{record: r}
 		for _, cell := range r.cells {
 			if cell != "" {
 				h.filled++

@@ -14,7 +14,7 @@ type Notes struct {
 	lines   map[string][]int
 }
 
-// Add makes a remark about a line.
+// Add makes a remark about a line, or about the whole file if the line is 0.
 func (n *Notes) Add(line int, remark string) {
 	if n.lines == nil {
 		n.lines = make(map[string][]int)
@@ -32,7 +32,7 @@ func (n *Notes) Add(line int, remark string) {
 func (n *Notes) List() []string {
 	var list []string
 	for _, remark := range n.remarks {
-		list = append(list, nameLines(n.lines[remark])+": "+remark)
+		list = append(list, nameLines(n.lines[remark])+remark)
 	}
 	return list
 }
@@ -43,11 +43,13 @@ func nameLines(lines []int) string {
 		numbers = append(numbers, strconv.Itoa(line))
 	}
 	switch shown := strings.Join(numbers, ", "); {
+	case lines[0] == 0:
+		return ""
 	case len(lines) == 1:
-		return "line " + shown
+		return "line " + shown + ": "
 	case len(lines) > linesShown:
-		return fmt.Sprintf("lines %s and %d more", shown, len(lines)-linesShown)
+		return fmt.Sprintf("lines %s and %d more: ", shown, len(lines)-linesShown)
 	default:
-		return "lines " + shown
+		return "lines " + shown + ": "
 	}
 }

@@ -1,5 +1,5 @@
-// Package table reads CSV, TSV, JSON and JSONL files, as people save them,
-// into rows of named cells. It gives the cells no meaning.
+// Package table reads CSV, TSV, JSON, JSONL and xlsx files, as people save
+// them, into rows of named cells. It gives the cells no meaning.
 package table
 
 import (
@@ -33,7 +33,7 @@ type Options struct {
 
 // Table is the rows of a file, in order. Only blank ones are left out without a note.
 type Table struct {
-	Format  string // csv, tsv, json or jsonl
+	Format  string // csv, tsv, json, jsonl or xlsx
 	Columns []string
 	Rows    []Row
 	Notes   Notes
@@ -59,31 +59,17 @@ var startsLikeJSON = regexp.MustCompile(`\A\s*(\{\s*["'}]|\[\s*[{\["\]])`)
 
 // Read reads a whole file, or refuses it at its first bad row.
 func Read(data []byte, options Options) (*Table, error) {
-	extension := strings.ToLower(filepath.Ext(options.Filename))
+	t := &Table{index: make(map[string]int)}
+	var err error
 	switch {
 	case len(data) > dataset.MaxImportBytes:
-		return nil, domain.TooLarge.Errorf("too_large", "the file is over the limit of %d MB: split it", dataset.MaxImportBytes>>20)
-	case bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xD0\xCF\x11\xE0")):
-		return nil, unsupported(`this is a workbook or an archive: save the sheet as "CSV UTF-8"`)
-	case extension == ".yaml" || extension == ".yml":
-		return nil, unsupported("YAML can't be imported: convert it to JSON")
-	}
-	text, err := plaintext.Decode(data)
-	if err != nil {
-		return nil, err
-	}
-	text = unifyLineEnds(text)
-
-	t := &Table{index: make(map[string]int)}
-	switch {
-	case bytes.HasPrefix(text, []byte("```")):
-		err = unsupported("the file is wrapped in a Markdown code fence: remove the ``` lines")
-	case extension == ".jsonl" || extension == ".ndjson":
-		err = t.readJSON(text, "jsonl", options.Known)
-	case extension == ".json" || startsLikeJSON.Match(text):
-		err = t.readJSON(text, "json", options.Known)
+		err = domain.TooLarge.Errorf("too_large", "the file is over the limit of %d MB: split it", dataset.MaxImportBytes>>20)
+	case bytes.HasPrefix(data, []byte("\xD0\xCF\x11\xE0")):
+		err = unsupported("this is an old .xls workbook, or one with a password: save it as .xlsx without a password")
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		err = t.readWorkbook(data, options.Known)
 	default:
-		err = t.readDelimited(text, options.Known)
+		err = t.readText(data, options)
 	}
 	if err != nil {
 		return nil, err
@@ -92,6 +78,26 @@ func Read(data []byte, options Options) (*Table, error) {
 		return nil, domain.Invalid.Errorf("no_rows", "the file has no rows of data")
 	}
 	return t, nil
+}
+
+func (t *Table) readText(data []byte, options Options) error {
+	text, err := plaintext.Decode(data)
+	if err != nil {
+		return err
+	}
+	text = unifyLineEnds(text)
+	switch extension := strings.ToLower(filepath.Ext(options.Filename)); {
+	case extension == ".yaml" || extension == ".yml":
+		return unsupported("YAML can't be imported: convert it to JSON")
+	case bytes.HasPrefix(text, []byte("```")):
+		return unsupported("the file is wrapped in a Markdown code fence: remove the ``` lines")
+	case extension == ".jsonl" || extension == ".ndjson":
+		return t.readJSON(text, "jsonl", options.Known)
+	case extension == ".json" || startsLikeJSON.Match(text):
+		return t.readJSON(text, "json", options.Known)
+	default:
+		return t.readDelimited(text, options.Known)
+	}
 }
 
 func unifyLineEnds(text []byte) []byte {
