@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -39,9 +38,6 @@ type Exchange struct {
 	Rating   run.Rating `json:"rating"`
 	Comment  string     `json:"comment,omitempty"`
 }
-
-// Excerpt is as much of a text as a helper is shown.
-func Excerpt(text string) string { return fmt.Sprintf("%.*s", maxExcerpt, text) }
 
 // Author is one call that writes test cases.
 type Author struct {

@@ -92,14 +92,15 @@ func (b Brief) page() page {
 
 func excerpt(sample dataset.Sample, answer string) example {
 	c := sample.Case()
-	c.Input, c.Expected = clip(c.Input), slices.Clone(c.Expected)
+	c.Input, c.Expected = Excerpt(c.Input), slices.Clone(c.Expected)
 	for i, expected := range c.Expected {
-		c.Expected[i] = clip(expected)
+		c.Expected[i] = Excerpt(expected)
 	}
-	return example{Case: c, Answer: clip(answer)}
+	return example{Case: c, Answer: Excerpt(answer)}
 }
 
-func clip(text string) string { return fmt.Sprintf("%.*s", maxExcerpt, text) }
+// Excerpt is as much of a text as a helper is shown.
+func Excerpt(text string) string { return fmt.Sprintf("%.*s", maxExcerpt, text) }
 
 func (b Brief) misses() []example {
 	var examples []example
@@ -120,7 +121,7 @@ func (b Brief) misses() []example {
 			}
 		}
 		e := &examples[shown[miss.Sample]]
-		e.Faults = append(e.Faults, miss.Check+": "+clip(fault))
+		e.Faults = append(e.Faults, miss.Check+": "+Excerpt(fault))
 	}
 	return examples
 }

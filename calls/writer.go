@@ -23,7 +23,7 @@ var (
 	writerPrompt string
 	//go:embed prompts/brief.txt
 	briefText     string
-	briefTemplate = template.Must(template.New("brief").Funcs(template.FuncMap{"quote": quote}).Parse(briefText))
+	briefTemplate = template.Must(template.New("brief").Funcs(template.FuncMap{"quote": quote, "clip": Excerpt}).Parse(briefText))
 )
 
 const (
@@ -63,7 +63,11 @@ func (w *Writer) Write(ctx context.Context, client *llm.Client) (playbook.Submit
 	if err != nil {
 		return playbook.Submit{}, bill, err
 	}
-	finding, changes := w.brief.finding(), clip(strings.TrimSpace(reply.Changes))
+	// Models drop a file's last newline, which would show in every diff.
+	if strings.HasSuffix(w.brief.instructions(), "\n") && !strings.HasSuffix(reply.Instructions, "\n") {
+		reply.Instructions += "\n"
+	}
+	finding, changes := w.brief.finding(), Excerpt(strings.TrimSpace(reply.Changes))
 	if !w.brief.mayKeep(changes) {
 		changes = "see the diff."
 	}
@@ -79,7 +83,7 @@ func (b Brief) mayKeep(note string) bool {
 	current, seen := b.instructions(), Specifics(b.Samples)
 	said, known := spaced(words.Split(note)), spaced(words.Split(current))
 	for _, attempt := range slices.AppendSeq(slices.Clone(b.Lessons.passes), maps.Values(b.Lessons.misses)) {
-		answer := words.Split(clip(attempt.text))
+		answer := words.Split(Excerpt(attempt.text))
 		length := min(quoteWords, len(answer))
 		for i := 0; length > labelWords && i+length <= len(answer); i++ {
 			if phrase := spaced(answer[i : i+length]); strings.Contains(said, phrase) && !strings.Contains(known, phrase) {

@@ -41,6 +41,9 @@ const (
 	maxOpenBatches = 4
 )
 
+// refusalLasts is how long a refused write fails readiness, unless another succeeds.
+const refusalLasts = 30 * time.Second
+
 // ErrConflict says that a subject has moved on since it was read.
 var ErrConflict = errors.New("another writer was first")
 
@@ -127,7 +130,10 @@ func (l *Log) Append(ctx context.Context, entries []Entry, expect map[string]uin
 		return 0, ErrConflict
 	case err != nil:
 		if _, answered := errors.AsType[*jetstream.APIError](err); answered {
-			l.refusal.Store(new(unavailable(err)))
+			refusal := new(unavailable(err))
+			l.refusal.Store(refusal)
+			// An unready process is sent no write that could show it to be well again.
+			time.AfterFunc(refusalLasts, func() { l.refusal.CompareAndSwap(refusal, nil) })
 		}
 		return 0, unavailable(err)
 	}

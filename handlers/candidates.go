@@ -30,6 +30,7 @@ type ShadowTest struct {
 	HeldOut    bool        `json:"held_out" doc:"Only held-out cases decide"`
 	Grade      string      `json:"grade" doc:"How answers are matched"`
 	Quote      model.Quote `json:"quote"`
+	Hints      []string    `json:"hints,omitempty"`
 
 	Refused *playbook.CandidateRefused `json:"refused,omitempty" hidden:"true"`
 }
@@ -55,7 +56,7 @@ func (tx *Tx) submit(name string, state *playbook.State, submit playbook.Submit)
 	if err != nil {
 		return ShadowTest{}, err
 	}
-	test := ShadowTest{Version: trial.Versions[1], Evaluation: submit.Evaluation, Dataset: trial.Dataset, Pairs: len(trial.Rounds), HeldOut: trial.HeldOut, Grade: trial.Mode.Describe()}
+	test := ShadowTest{Version: trial.Versions[1], Evaluation: submit.Evaluation, Dataset: trial.Dataset, Pairs: len(trial.Rounds), HeldOut: trial.HeldOut, Grade: trial.Mode.Describe(), Hints: trial.hints()}
 	if test.Quote, err = tx.price(trial, 0); err != nil {
 		return ShadowTest{}, err
 	}

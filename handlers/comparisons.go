@@ -15,7 +15,6 @@ import (
 	"pawl/domain/model"
 	"pawl/domain/playbook"
 	"pawl/domain/scoring"
-	"pawl/domain/variables"
 	"pawl/formats/report"
 	"pawl/projections"
 )
@@ -106,7 +105,7 @@ func (tx *Tx) reusable(plan evaluation.Plan) []evaluation.Answer {
 }
 
 func quoted(t *Trial, start evaluation.Start) Priced {
-	p := Priced{Versions: t.Versions, Dataset: t.Dataset, Cases: len(t.Samples), Reused: len(start.Reused), Grade: t.Mode.Describe(), Quote: start.Quote, AtMost: start.Quote}
+	p := Priced{Versions: t.Versions, Dataset: t.Dataset, Cases: len(t.Samples), Reused: len(start.Reused), Grade: t.Mode.Describe(), Quote: start.Quote, AtMost: start.Quote, Hints: t.hints()}
 	p.Price = fmt.Sprintf("%s take up to %s, for about %s", domain.Count(p.Cases, "case"), domain.Count(p.Quote.Calls, "call"), p.Quote.Likely)
 	if t.Question == evaluation.Verdict {
 		var dearest model.Quote
@@ -121,19 +120,6 @@ func quoted(t *Trial, start evaluation.Start) Priced {
 	}
 	if p.Price += fmt.Sprintf("; %s at the very most", p.AtMost.Ceiling); t.Agent != "" {
 		p.Price += ", beside what your agent costs"
-	}
-	columns := map[string]bool{}
-	for _, sample := range t.Samples {
-		for name := range sample.Case().Vars {
-			columns[name] = true
-		}
-	}
-	for _, e := range t.Examiners {
-		for _, name := range variables.Lookalikes(e.Content.Instructions, sortedKeys(columns)) {
-			if hint := fmt.Sprintf("{%s} is sent as it stands; write {{%s}} to fill it from that column", name, name); !slices.Contains(p.Hints, hint) {
-				p.Hints = append(p.Hints, hint)
-			}
-		}
 	}
 	return p
 }

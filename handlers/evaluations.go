@@ -163,7 +163,7 @@ func (tx *Tx) conclude(id string, e *evaluation.State) error {
 		}
 		return tx.tendGuards(e.Plan.Playbook, "")
 	}
-	_, winRate, err := tx.outcomes(tx.ctx, tx.book(e.Plan.Playbook))
+	winRate, err := tx.winRate(e.Plan.Playbook)
 	if err != nil {
 		return err
 	}

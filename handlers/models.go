@@ -31,7 +31,7 @@ func (tx *Tx) pricedModel(name string) (model.Profile, error) {
 	profile, known := tx.profiles()[name]
 	switch {
 	case !known && name == model.Default:
-		return profile, domain.Conflict.Errorf("model_not_set", "no model is set up: start the server with PAWL_MODEL, PAWL_MODEL_PRICE, OPENAI_API_KEY and, unless it is OpenAI's, OPENAI_BASE_URL")
+		return profile, domain.Conflict.Errorf("model_not_set", "no model is set up: run Pawl with PAWL_MODEL, PAWL_MODEL_PRICE, OPENAI_API_KEY and, unless it is OpenAI's, OPENAI_BASE_URL")
 	case !known:
 		return profile, domain.Conflict.Errorf("model_not_set", "the playbook names the model profile %.100q, which is not registered: add it with PUT /v1/models/{name}, or leave it out to use the default", name)
 	case profile.Price == nil:

@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"pawl/domain/evaluation"
 	"pawl/domain/model"
 	"pawl/domain/playbook"
+	"pawl/domain/variables"
 )
 
 // Trial is an evaluation's plan, with all that it takes to price it or carry it out.
@@ -131,6 +133,33 @@ func (t *Trial) deal(tries int) {
 		}
 	}
 	rand.Shuffle(len(t.Rounds), func(i, j int) { t.Rounds[i], t.Rounds[j] = t.Rounds[j], t.Rounds[i] })
+}
+
+// Fewer cases than this cannot differ often enough to rule out luck.
+const fewestToProve = 5
+
+// hints points out what is likely a mistake, before it is paid for.
+func (t *Trial) hints() (hints []string) {
+	columns, cases := map[string]bool{}, 0
+	for _, sample := range t.Samples {
+		for name := range sample.Case().Vars {
+			columns[name] = true
+		}
+		if sample.Deciding() {
+			cases++
+		}
+	}
+	for _, e := range t.Examiners {
+		for _, name := range variables.Lookalikes(e.Content.Instructions, sortedKeys(columns)) {
+			if hint := fmt.Sprintf("{%s} is sent as it stands; write {{%s}} to fill it from that column", name, name); !slices.Contains(hints, hint) {
+				hints = append(hints, hint)
+			}
+		}
+	}
+	if cases < fewestToProve && t.Question != evaluation.Steadiness {
+		hints = append(hints, fmt.Sprintf("nothing can be proved better on fewer than %d cases, and this has %d", fewestToProve, cases))
+	}
+	return hints
 }
 
 // plan draws up a check of the live version or, given a candidate's instructions, a shadow test against it.

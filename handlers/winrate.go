@@ -46,12 +46,18 @@ func sumBy[K comparable](parts []projections.Slice, key func(projections.Slice) 
 	return sums
 }
 
-// winRateIfKnown is for a person's change, which a backlog of runs must not hold
-// up. Without a win rate, their version is watched against the fixed floor.
-func (tx *Tx) winRateIfKnown(name string) stats.Record {
+// winRate is for a command, which must not hold up others by waiting long on a backlog of runs.
+func (tx *Tx) winRate(name string) (stats.Record, error) {
 	ctx, cancel := context.WithTimeout(tx.ctx, time.Second)
 	defer cancel()
-	if _, sum, err := tx.outcomes(ctx, tx.book(name)); err == nil {
+	_, sum, err := tx.outcomes(ctx, tx.book(name))
+	return sum, err
+}
+
+// winRateIfKnown is for a change that a backlog must not fail either. Without
+// a win rate, the version is watched against the fixed floor.
+func (tx *Tx) winRateIfKnown(name string) stats.Record {
+	if sum, err := tx.winRate(name); err == nil {
 		return sum
 	}
 	return stats.Record{}

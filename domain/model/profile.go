@@ -12,6 +12,9 @@ import (
 // Default names the profile that is used where none is named.
 const Default = "default"
 
+// OpenAI is the endpoint that is used where none is given.
+const OpenAI = "https://api.openai.com/v1"
+
 // Profile is an OpenAI-compatible endpoint and a model on it. It names the
 // variable that holds its key, so the key itself is never stored.
 type Profile struct {
@@ -30,7 +33,7 @@ const defaultLanes = 8
 
 // Validate refuses a profile that could not be called, or that holds a secret.
 func (p Profile) Validate() error {
-	if err := checkAddress("base_url", p.BaseURL, "https://api.openai.com/v1", p.KeyVariable, p.Concurrency); err != nil {
+	if err := checkAddress("base_url", p.BaseURL, OpenAI, p.KeyVariable, p.Concurrency); err != nil {
 		return err
 	}
 	if p.Model == "" {

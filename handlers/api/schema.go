@@ -64,13 +64,13 @@ func newRegistry(prefix string) huma.Registry {
 	return registry
 }
 
-// schemaName puts its package before a domain type's name, since several have a Rule or a State.
+// schemaName puts its package before the name of a domain's or a format's type, since several have a Rule or a State.
 func schemaName(t reflect.Type, hint string) string {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
 	name, pkg := huma.DefaultSchemaNamer(t, hint), path.Base(t.PkgPath())
-	if !strings.HasPrefix(t.PkgPath(), "pawl/domain/") || strings.EqualFold(name, pkg) && pkg != "playbook" {
+	if !strings.HasPrefix(t.PkgPath(), "pawl/domain/") && !strings.HasPrefix(t.PkgPath(), "pawl/formats/") || strings.EqualFold(name, pkg) && pkg != "playbook" {
 		return name
 	}
 	return strings.ToUpper(pkg[:1]) + pkg[1:] + name

@@ -1,17 +1,14 @@
 package cli
 
 import (
-	"errors"
-	"strings"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"pawl/domain/comparison"
 	"pawl/domain/playbook"
+	"pawl/formats/report"
 	"pawl/handlers"
-	"pawl/handlers/api"
 )
 
 // refresh is how often progress is read.
@@ -22,29 +19,20 @@ func (s *session) pause() error {
 	case <-time.After(refresh):
 		return nil
 	case <-s.ctx.Done():
-		return errors.New("stopped waiting. The work goes on in the server: see pawl status, or end it with pawl cancel")
+		return errStoppedWaiting
 	}
 }
 
 // await shows an evaluation's progress until it has finished, and returns the playbook as it then stands.
 func (s *session) await(ref handlers.PlaybookRef, id, doing string) (handlers.Playbook, error) {
-	bar := progressbar.NewOptions(1, progressbar.OptionSetWriter(s.Err), progressbar.OptionSetVisibility(isTerminal(s.Err)),
-		progressbar.OptionSetDescription(doing), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
-	defer bar.Clear() //nolint:errcheck // progress is a courtesy
-	for {
-		progress, err := call(s, handlers.GetEvaluation, handlers.EvaluationRef{PlaybookRef: ref, ID: id})
-		if progress.Finished {
-			return call(s, handlers.GetPlaybook, handlers.PlaybookAsOf{PlaybookRef: ref})
-		}
-		if err != nil && s.ctx.Err() == nil {
-			return handlers.Playbook{}, err
-		}
-		bar.ChangeMax(progress.Answers)
-		_ = bar.Set(progress.Graded)
-		if err := s.pause(); err != nil {
-			return handlers.Playbook{}, err
-		}
+	err := s.track(doing, func(wait float64) (int, int, bool, error) {
+		progress, err := call(s, handlers.GetEvaluation, handlers.EvaluationWait{EvaluationRef: handlers.EvaluationRef{PlaybookRef: ref, ID: id}, Wait: wait})
+		return progress.Graded, progress.Answers, progress.Finished, err
+	})
+	if err != nil {
+		return handlers.Playbook{}, err
 	}
+	return call(s, handlers.GetPlaybook, handlers.PlaybookAsOf{PlaybookRef: ref})
 }
 
 // checked is a check, and the candidate that it led to.
@@ -126,11 +114,14 @@ func (s *session) test() *cobra.Command {
 		if in.Name, in.Body.Instructions = args[0], file.Content.Instructions; file.Header != "" {
 			s.note("Only the instructions are tested. The front matter in %s is not used.", args[1])
 		}
-		started, err := s.submit(in)
+		started, err := paid(s, handlers.SubmitCandidate, &in, &in.Body.Confirmed)
 		if err != nil {
 			return err
 		}
 		s.note("Testing version %d on %d pairs of answers. Grading: %s", started.Version, started.Pairs, started.Grade)
+		for _, hint := range started.Hints {
+			s.note("hint: %s", hint)
+		}
 		tested, err := s.followTest(in.PlaybookRef, started.Version, started.Evaluation)
 		switch err := show(s, tested, err, s.sayVersion); {
 		case err != nil:
@@ -144,28 +135,16 @@ func (s *session) test() *cobra.Command {
 	})
 	c.Long = c.Short + ".\n\nExits with 0 if they are promoted, 1 if they are rejected, and 3 if the test could not be decided.\nOff a terminal and without --yes, it prints the price and exits with 2."
 	c.Flags().StringVarP(&in.Body.Rationale, "message", "m", "", "what the new text changes, and why")
-	c.Flags().BoolVarP(&in.Body.Confirmed, "yes", "y", false, "accept the price without being asked")
+	yesFlag(c, &in.Body.Confirmed)
 	return c
 }
 
-// submit starts a shadow test once its price has been accepted.
-func (s *session) submit(in handlers.PlaybookWith[handlers.Candidate]) (handlers.ShadowTest, error) {
-	started, err := call(s, handlers.SubmitCandidate, in)
-	price, refused := errors.AsType[*api.Problem](err)
-	if !refused || price.Code != "confirmation_required" {
-		return started, err
-	}
-	quote, _, _ := strings.Cut(price.Detail, ": send")
-	s.note("Price: %s.", quote)
-	if in.Body.Confirmed = strings.HasPrefix(strings.ToLower(s.ask("Go ahead? [y/N]")), "y"); !in.Body.Confirmed {
-		s.note("Nothing was started. Add --yes to accept the price.")
-		return started, exit(exitBadInput)
-	}
-	return call(s, handlers.SubmitCandidate, in)
-}
-
 func (s *session) cancel() *cobra.Command {
-	return s.command("cancel NAME", "Cancel the check or shadow test under way", "  pawl cancel support", cobra.ExactArgs(1), func(args []string) error {
+	return s.command("cancel NAME [COMPARISON]", "Cancel the check or shadow test under way, or a comparison", "  pawl cancel support", cobra.RangeArgs(1, 2), func(args []string) error {
+		if len(args) == 2 {
+			result, err := call(s, handlers.CancelComparison, comparisonRef(args))
+			return show(s, result, err, func(report.Comparison) { s.say("The comparison starts no more calls.") })
+		}
 		result, err := call(s, handlers.CancelEvaluation, handlers.PlaybookRef{Name: args[0]})
 		return show(s, result, err, func(p handlers.Playbook) {
 			s.say("%s: no check or test is under way. Version %d is live.", p.Name, p.Version)

@@ -42,6 +42,8 @@ type Terminal struct {
 	In       io.Reader
 	Out, Err io.Writer
 	Getenv   func(string) string
+	// Private starts a server for this command alone, on a folder of its own.
+	Private func(ctx context.Context, dir string, getenv func(string) string) (url string, stop func(), err error)
 }
 
 // Home is the folder of the default data and the saved keys.
@@ -79,12 +81,13 @@ func Run(ctx context.Context, args []string, t Terminal, local ...*cobra.Command
 		Short: "Pawl keeps your agents' playbooks, and lets a change go live only when it is shown to be better",
 		Long: "Pawl keeps your agents' playbooks, and lets a change go live only when it is shown to be better.\n\n" +
 			"Commands talk to the server at PAWL_URL with the key in PAWL_KEY: by default, the local server and its saved key.",
-		Example:      "  pawl demo\n  pawl serve &\n  pawl push support.md\n  pawl status support",
+		Example:      "  pawl demo\n  pawl compare old.md new.md questions.csv\n  pawl serve &\n  pawl push support.md\n  pawl status support",
 		SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
 	root.AddCommand(local...)
 	root.AddCommand(s.push(), s.pull(), s.status(), s.history(), s.diff(), s.check(), s.test(), s.cancel(), s.rollback(), s.promote(), s.dataset(), s.keys(), s.events())
+	root.AddCommand(s.compare(), s.steady(), s.suite(), s.review(), s.runs(), s.skill(), s.contextFile())
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(t.Out)
 	root.SetErr(t.Err)
@@ -153,16 +156,42 @@ func call[In, Out any](s *session, op *handlers.Operation[In, Out], in In) (Out,
 	return api.Call(s.ctx, s.client, op, in)
 }
 
-// all reads every page of a list.
-func all[T any](s *session, op *handlers.Operation[handlers.Paging, handlers.Page[T]]) (whole handlers.Page[T], err error) {
-	whole.Items = []T{}
-	for paging := (handlers.Paging{Limit: 1000}); ; {
-		page, err := call(s, op, paging)
-		if whole.Items = append(whole.Items, page.Items...); err != nil || page.Next == nil {
-			return whole, err
+// each visits every item of a list. paging is the part of the query that turns the pages.
+func each[In, T any](s *session, op *handlers.Operation[In, handlers.Page[T]], query *In, paging *handlers.Paging, visit func(T) error) error {
+	for paging.Limit = 1000; ; {
+		page, err := call(s, op, *query)
+		for i := 0; i < len(page.Items) && err == nil; i++ {
+			err = visit(page.Items[i])
+		}
+		if err != nil || page.Next == nil {
+			return err
 		}
 		paging.After = *page.Next
 	}
+}
+
+// all reads a whole list.
+func all[In, T any](s *session, op *handlers.Operation[In, handlers.Page[T]], query *In, paging *handlers.Paging) (handlers.Page[T], error) {
+	whole := handlers.Page[T]{Items: []T{}}
+	err := each(s, op, query, paging, func(item T) error {
+		whole.Items = append(whole.Items, item)
+		return nil
+	})
+	return whole, err
+}
+
+// every is all for a list that takes no other query.
+func every[T any](s *session, op *handlers.Operation[handlers.Paging, handlers.Page[T]]) (handlers.Page[T], error) {
+	paging := new(handlers.Paging)
+	return all(s, op, paging, paging)
+}
+
+// about says which file the server refused.
+func about(path string, err error) error {
+	if _, refused := errors.AsType[*api.Problem](err); refused {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return err
 }
 
 // read reads a file, or standard input for "-", unless it is past a limit.

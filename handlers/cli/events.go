@@ -37,15 +37,7 @@ func (s *session) events() *cobra.Command {
 			}
 			return err
 		}
-		for {
-			page, err := call(s, handlers.ListEvents, query)
-			for _, event := range page.Items {
-				err = errors.Join(err, sayEvent(event))
-			}
-			if err != nil || page.Next == nil {
-				return err
-			}
-		}
+		return each(s, handlers.ListEvents, &query, &query.Paging, sayEvent)
 	})
 	c.Flags().StringVar(&query.Playbook, "playbook", "", "only those of this playbook")
 	c.Flags().StringVar(&query.Type, "type", "", "only these types or state machines, with commas between")

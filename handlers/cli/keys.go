@@ -36,7 +36,7 @@ func (s *session) keysCreate() *cobra.Command {
 
 func (s *session) keysList() *cobra.Command {
 	return s.command("list", "List the keys", "  pawl keys list", cobra.NoArgs, func([]string) error {
-		page, err := all(s, handlers.ListKeys)
+		page, err := every(s, handlers.ListKeys)
 		return show(s, page, err, func(page handlers.Page[access.Key]) {
 			rows := [][]any{{"ID", "NAME", "ROLE", "PLAYBOOKS", "ENDS"}}
 			for _, key := range page.Items {

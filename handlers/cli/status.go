@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pawl/domain"
+	"pawl/domain/playbook"
 	"pawl/handlers"
 	"pawl/projections"
 )
@@ -27,7 +28,7 @@ func (s *session) status() *cobra.Command {
 			if ref.AsOf != "" {
 				return domain.BadField("--as-of", "needs the name of a playbook")
 			}
-			page, err := all(s, handlers.ListPlaybooks)
+			page, err := every(s, handlers.ListPlaybooks)
 			return show(s, page, err, s.sayPlaybooks)
 		}
 		ref.Name = args[0]
@@ -95,8 +96,7 @@ func (s *session) sayStanding(p standing) {
 	row("Autonomy", "%s", strings.TrimSuffix(fmt.Sprintf("level %d: %s; %s", p.Autonomy, autonomyInWords[p.Autonomy], p.AutonomyHeld), "; "))
 	var environments []string
 	for _, name := range slices.Sorted(maps.Keys(p.Environments)) {
-		e := p.Environments[name]
-		environments = append(environments, fmt.Sprintf("%s v%d (%s)", name, e.Version, map[bool]string{true: "following", false: "pinned"}[e.Following]))
+		environments = append(environments, environmentInWords(name, p.Environments[name]))
 	}
 	if row("Environments", "%s", strings.Join(environments, ", ")); p.Spend != nil {
 		row("Spend", "%s of %s in %s%s", p.Spend.Spent, p.Spend.Budget, p.Spend.Month, estimated(p.Spend.Estimated))
@@ -105,6 +105,17 @@ func (s *session) sayStanding(p standing) {
 }
 
 var autonomyInWords = map[int]string{1: "the agent observes", 2: "the agent suggests", 3: "a person approves each answer", 4: "the agent acts unattended"}
+
+func environmentInWords(name string, e playbook.Environment) string {
+	how := map[bool]string{true: "following", false: "pinned"}[e.Following]
+	if len(e.Guards) > 0 {
+		how += "; guarded by " + strings.Join(e.Guards, " and ")
+	}
+	if e.Waiting != 0 {
+		how += fmt.Sprintf("; v%d is waiting", e.Waiting)
+	}
+	return fmt.Sprintf("%s v%d (%s)", name, e.Version, how)
+}
 
 func estimated(is bool) string {
 	if is {

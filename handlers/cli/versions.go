@@ -80,6 +80,9 @@ func (s *session) diff() *cobra.Command {
 func (s *session) sayServing(environment string) func(handlers.Playbook) {
 	return func(p handlers.Playbook) {
 		s.say("%s: %s serves version %d.", p.Name, environment, p.Environments[environment].Version)
+		if e := p.Environments[environment]; e.Waiting != 0 {
+			s.say("Version %d waits for its guards: see pawl suite history %s %s", e.Waiting, p.Name, e.Guards[0])
+		}
 	}
 }
 
@@ -98,7 +101,7 @@ func (s *session) rollback() *cobra.Command {
 func (s *session) promote() *cobra.Command {
 	var in handlers.EnvironmentChange
 	var pin, follow bool
-	c := s.command("promote NAME VERSION", "Point an environment at a version, without a test", "  pawl promote support 4 --environment staging\n  pawl promote support 4 --pin", cobra.ExactArgs(2), func(args []string) (err error) {
+	c := s.command("promote NAME VERSION", "Point an environment at a version; if it has guards, once they pass", "  pawl promote support 4 --environment staging\n  pawl promote support 4 --pin", cobra.ExactArgs(2), func(args []string) (err error) {
 		in.Name = args[0]
 		if in.Body.Version, err = versionNumber(args[1]); err != nil {
 			return err
@@ -112,6 +115,7 @@ func (s *session) promote() *cobra.Command {
 		return show(s, result, err, s.sayServing(in.Environment))
 	})
 	c.Flags().StringVar(&in.Environment, "environment", playbook.Production, "the environment to move, or to create")
+	c.Flags().StringVar(&in.Body.Override, "override", "", "an admin's reason for moving it now, whatever its guards say")
 	c.Flags().BoolVar(&pin, "pin", false, "from now on, move it only when a version is promoted")
 	c.Flags().BoolVar(&follow, "follow", false, "from now on, move it at each publish")
 	return c

@@ -28,12 +28,21 @@ func Main(more ...func(cli.Terminal) *cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	terminal := cli.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv}
+	terminal := cli.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv, Private: private}
 	commands := []*cobra.Command{serveCommand(terminal)}
 	for _, command := range more {
 		commands = append(commands, command(terminal))
 	}
 	return cli.Run(ctx, os.Args[1:], terminal, commands...)
+}
+
+// private starts a server for one command, on a free port.
+func private(ctx context.Context, dir string, getenv func(string) string) (string, func(), error) {
+	server, err := Start(ctx, Config{Data: dir, Listen: "127.0.0.1:0", Getenv: getenv, Now: time.Now, Log: NewLog(os.Stderr, zap.DPanicLevel)})
+	if err != nil {
+		return "", nil, err
+	}
+	return server.URL, server.Close, nil
 }
 
 func serveCommand(t cli.Terminal) *cobra.Command {

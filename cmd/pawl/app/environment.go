@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"pawl/domain"
@@ -21,7 +22,7 @@ import (
 func defaultModel(getenv func(string) string) (*model.Profile, error) {
 	profile := &model.Profile{
 		Name: model.Default, Model: getenv("PAWL_MODEL"), KeyVariable: "OPENAI_API_KEY",
-		BaseURL: cmp.Or(getenv("OPENAI_BASE_URL"), "https://api.openai.com/v1"),
+		BaseURL: cmp.Or(getenv("OPENAI_BASE_URL"), model.OpenAI),
 	}
 	if profile.Model == "" {
 		return nil, nil
@@ -32,6 +33,10 @@ func defaultModel(getenv func(string) string) (*model.Profile, error) {
 			return nil, fmt.Errorf("PAWL_MODEL_PRICE: %w", err)
 		}
 		profile.Price = &price
+	}
+	var err error
+	if profile.Concurrency, err = strconv.Atoi(cmp.Or(getenv("PAWL_MODEL_CONCURRENCY"), "0")); err != nil || profile.Concurrency < 0 || profile.Concurrency > 1000 {
+		return nil, domain.BadField("PAWL_MODEL_CONCURRENCY", "must be from 1 to 1000")
 	}
 	if err := profile.Validate(); err != nil {
 		return nil, fmt.Errorf("OPENAI_BASE_URL: %w", err)

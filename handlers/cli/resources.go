@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"pawl/domain/resource"
+	"pawl/formats/playbookfile"
+	"pawl/handlers"
+)
+
+// readResource reads a skill or a context file, and names it as a playbook file would be.
+func (s *session) readResource(kind resource.Kind, path string) (resource.Text, error) {
+	data, err := s.read(path, 1<<20)
+	text := resource.Text{Kind: kind, Name: playbookfile.NameOf(path), Body: string(data)}
+	if kind == resource.Skill && err == nil {
+		var file playbookfile.File
+		if file, _, err = playbookfile.Parse(data); err != nil {
+			err = fmt.Errorf("%s: %w", path, err)
+		}
+		text.Name = cmp.Or(file.Name, text.Name)
+	}
+	return text, err
+}
+
+func (s *session) saveResource(text resource.Text) (resource.Text, error) {
+	ref := handlers.ResourceRef{Name: text.Name}
+	if text.Kind == resource.Skill {
+		return call(s, handlers.SaveSkill, handlers.SkillUpload{ResourceRef: ref, Body: []byte(text.Body)})
+	}
+	return call(s, handlers.SaveContextFile, handlers.ContextUpload{ResourceRef: ref, Description: text.Description, OnDemand: text.OnDemand, Body: []byte(text.Body)})
+}
+
+func (s *session) skill() *cobra.Command {
+	return s.resourceCommand(resource.Skill, "skill FILE", "Save a SKILL.md that playbooks can bind under skills", "  pawl skill refunds/SKILL.md", new(resource.Text))
+}
+
+func (s *session) contextFile() *cobra.Command {
+	var given resource.Text
+	c := s.resourceCommand(resource.ContextFile, "context FILE", "Save a context file that playbooks can bind under context_files", "  pawl context prices.md", &given)
+	c.Flags().BoolVar(&given.OnDemand, "on-demand", false, "let the agent read it when it needs it, instead of always giving it")
+	c.Flags().StringVar(&given.Description, "description", "", "what it holds, so that the agent knows when to read it")
+	return c
+}
+
+func (s *session) resourceCommand(kind resource.Kind, use, short, example string, given *resource.Text) *cobra.Command {
+	c := s.command(use, short, example, cobra.ExactArgs(1), func(args []string) error {
+		text, err := s.readResource(kind, args[0])
+		if text.Name, text.Description, text.OnDemand = cmp.Or(given.Name, text.Name), given.Description, given.OnDemand; err == nil {
+			text, err = s.saveResource(text)
+		}
+		return show(s, text, err, func(text resource.Text) { s.say("The %s %s is at version %d.", kind, text.Name, text.Version) })
+	})
+	c.Flags().StringVar(&given.Name, "name", "", "its name, instead of the file's")
+	return c
+}
