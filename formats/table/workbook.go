@@ -1,16 +1,13 @@
 package table
 
 import (
-	"archive/zip"
 	"bytes"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
 
-	"pawl/domain"
 	"pawl/domain/dataset"
 )
 
@@ -61,10 +58,10 @@ func (t *Table) addSheet(rows sheet, known func(string) bool) error {
 	return t.addRecords(&rows, head)
 }
 
-// workbook counts what has been read from it, which a small file can make vast.
+// workbook counts the cells read from it, since a small file can span a vast sheet.
 type workbook struct {
 	*excelize.File
-	cells, bytes int
+	cells int
 }
 
 func openWorkbook(data []byte) (*workbook, error) {
@@ -78,6 +75,7 @@ func openWorkbook(data []byte) (*workbook, error) {
 	if err != nil {
 		return nil, errNotWorkbook
 	}
+	file.CharsetReader = nil // it must read no sheet that checkArchive could not
 	switch sheets := len(file.GetSheetList()); {
 	case sheets == 0:
 		return nil, errNotWorkbook
@@ -85,29 +83,6 @@ func openWorkbook(data []byte) (*workbook, error) {
 		return nil, tooMany(0, maxSheets, "sheets")
 	}
 	return &workbook{File: file}, showDatesAsISO(file)
-}
-
-// checkArchive verifies the checksums, since excelize reads a damaged part as a shorter one.
-func checkArchive(data []byte) error {
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return errNotWorkbook
-	}
-	room := uint64(maxUnpacked)
-	for _, file := range archive.File {
-		if file.UncompressedSize64 > room {
-			return domain.TooLarge.Errorf("too_large", `the workbook unpacks to more than %d MB: save the sheet as "CSV UTF-8"`, maxUnpacked>>20)
-		}
-		room -= file.UncompressedSize64
-		part, err := file.Open()
-		if err == nil {
-			_, err = io.Copy(io.Discard, part)
-		}
-		if err != nil {
-			return errNotWorkbook
-		}
-	}
-	return nil
 }
 
 // sheet is the rows that are not blank.
@@ -153,16 +128,11 @@ func (w *workbook) sheet(name string) (sheet, error) {
 // count charges for blank cells and rows too, since they take time and memory.
 func (w *workbook) count(values []string, line int) error {
 	w.cells += max(1, len(values))
-	for _, value := range values {
-		w.bytes += len(value)
-	}
 	switch {
 	case len(values) > maxColumns:
 		return tooMany(line, maxColumns, "columns")
 	case w.cells > maxCells:
 		return tooMany(line, maxCells, "cells, counting the blank ones among them")
-	case w.bytes > dataset.MaxImportBytes:
-		return tooMany(line, dataset.MaxImportBytes>>20, "MB of text")
 	}
 	return nil
 }

@@ -144,12 +144,13 @@ func TestWorkbookRefusals(t *testing.T) {
 		"another archive":     {archive(0), "another kind of archive"},
 		"part cut short":      {archive(10), "damaged"},
 		"file cut short":      {sheet("")[:500], "damaged"},
+		"XML cut short":       {sheet(`<row><c><v>1</v></c></row><row><c>`), "damaged"},
 		"zip bomb":            {archive(1 << 40), "unpacks to more than"},
 		"empty":               {save(t, excelize.NewFile()), "no rows"},
 		"far column":          {sheet(`<row r="7"><c r="XFD7"><v>1</v></c></row>`), "line 7: the file has more than 1000 columns"},
 		"row past the last":   {sheet(`<row r="9999999999"><c><v>1</v></c></row>`), "damaged"},
 		"sparse":              {sheet(strings.Repeat(`<row><c r="ALL1"><f>A1</f></c></row>`, 5001)), "5000000 cells"},
-		"one text many times": {withRows(t, shared, strings.Repeat("<row>"+strings.Repeat(`<c t="s"><v>0</v></c>`, 100)+"</row>", 40)), "MB of text"},
+		"one text many times": {withRows(t, shared, "<row>"+strings.Repeat(`<c t="s"><v>0</v></c>`, 4000)+"</row>"), "MB of text"},
 	} {
 		if _, err := read("", test.file); domain.Refusal(err) == nil || !strings.Contains(err.Error(), test.cause) {
 			t.Errorf("%s: got %v, want %q", name, err, test.cause)
