@@ -38,6 +38,9 @@ func Main(more ...func(cli.Terminal) *cobra.Command) int {
 
 // private starts a server for one command, on a free port.
 func private(ctx context.Context, dir string, getenv func(string) string) (string, func(), error) {
+	if os.Getenv("GOGC") == "" { // it shares the machine with a build, and serves no load
+		debug.SetGCPercent(100)
+	}
 	server, err := Start(ctx, Config{Data: dir, Listen: "127.0.0.1:0", Getenv: getenv, Now: time.Now, Log: NewLog(os.Stderr, zap.DPanicLevel)})
 	if err != nil {
 		return "", nil, err
