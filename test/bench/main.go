@@ -27,7 +27,7 @@ type benchmark struct {
 	run  func(*rig)
 }
 
-var benchmarks = []benchmark{{"startup", startup}, {"live", live}, {"runs", singleRuns}, {"batches", batches}, {"shadow", shadow}, {"scale", atScale}}
+var benchmarks = []benchmark{{"compare", compare}, {"startup", startup}, {"live", live}, {"runs", singleRuns}, {"batches", batches}, {"shadow", shadow}, {"scale", atScale}}
 
 func main() {
 	log.SetFlags(0)
