@@ -20,6 +20,9 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      # Tests of near misses misspell on purpose.
+      - linters: [misspell]
+        path: ^formats/.*_test\.go$
       # Each state machine shortens domain.Event[State] to an alias, which callers never need to name.
       - linters: [revive]
         path: ^domain/

@@ -111,9 +111,17 @@ func (r Report) facts() []fact {
 		fact{"Review", r.review()},
 		fact{"Grading", r.grading()},
 		fact{"Spent", r.spent()},
-		fact{"Gate", sentences(r.Gate.Status, r.Gate.Reason)},
+		fact{"Gate", r.gate()},
 		fact{"Next step", r.Next},
 	))
+}
+
+// gate gives its reason only where that is not the summary again.
+func (r Report) gate() string {
+	if r.Gate.Reason == r.Summary {
+		return sentences(r.Gate.Status)
+	}
+	return sentences(r.Gate.Status, r.Gate.Reason)
 }
 
 func (r Report) review() string {

@@ -51,10 +51,10 @@ func freeAddress() string {
 
 func (r *rig) data() string { return filepath.Join(r.dir, "data") }
 
-func (r *rig) pawl(env ...string) *process {
+func (r *rig) pawl() *process {
 	address := freeAddress()
 	command := exec.Command(r.binary, "serve", "--data", r.data(), "--listen", address)
-	command.Env = append(env, "HOME="+r.dir, "PAWL_ADMIN_KEY="+key)
+	command.Env = []string{"HOME=" + r.dir, "PAWL_ADMIN_KEY=" + key}
 	return r.start(address, command)
 }
 

@@ -63,7 +63,9 @@ func singleRuns(r *rig) {
 func batches(r *rig) {
 	pawl, requests, settle := withPeople(r)
 	var people atomic.Int64
-	strangers := func(n int) []byte { return batchOf("support", 100*n, func(int) int { return 1000 + int(people.Add(1)) }) }
+	strangers := func(n int) []byte {
+		return batchOf("support", 100*n, func(int) int { return 1000 + int(people.Add(1)) })
+	}
 	rates := medians(
 		func() float64 { return pawl.rate(8, inTurn(requests), settle) },
 		func() float64 { return pawl.rate(8, strangers, settle) })
