@@ -89,7 +89,7 @@ type slot struct {
 func (b *books) claim(s slot, claim model.Claim) {
 	var r request
 	if plan, ok := b.plans[s.evaluation]; ok {
-		sample, side := plan.Slot(s.number)
+		sample, side := plan.Rounds[s.number/len(plan.Versions)], s.number%len(plan.Versions)
 		r = request{b.instruction(plan.Versions[side]), questions[sample-1]}
 	}
 	b.claimed[r]++
@@ -127,7 +127,7 @@ func (b *books) enter(t *testing.T, event projections.Event) {
 	case "evaluation.answers_claimed":
 		claimed := data[evaluation.AnswersClaimed](t, e.Data)
 		for i, claim := range claimed.Claims {
-			b.claim(slot{e.Subject, claimed.From + i}, claim)
+			b.claim(slot{e.Subject, claimed.Slots[i]}, claim)
 		}
 	case "evaluation.answers_graded":
 		for _, answer := range data[evaluation.AnswersGraded](t, e.Data).Answers {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
 	"sync"
@@ -45,12 +44,10 @@ type Pawl struct {
 // Start boots a server that stops with the test. Each option may change Config and Env first.
 func Start(t testing.TB, options ...func(*Pawl)) *Pawl {
 	t.Helper()
-	p := &Pawl{Model: newModel(t), client: &http.Client{Transport: &http.Transport{ExpectContinueTimeout: patience}, Timeout: patience}}
-	endpoint := httptest.NewServer(p.Model)
-	t.Cleanup(endpoint.Close)
+	p := &Pawl{Model: NewModel(t), client: &http.Client{Transport: &http.Transport{ExpectContinueTimeout: patience}, Timeout: patience}}
 	p.Caller = Caller{t: t, pawl: p}
 	p.offset.Store(int64(time.Until(epoch)))
-	p.Env = map[string]string{"OPENAI_BASE_URL": endpoint.URL, "OPENAI_API_KEY": ModelKey, "PAWL_MODEL": "simulated", "PAWL_MODEL_PRICE": "0.15,0.60"}
+	p.Env = p.Model.Env()
 	p.Config = app.Config{Data: t.TempDir(), Listen: "127.0.0.1:0", Now: p.Now, Log: app.NewLog(&p.log, zap.DebugLevel)}
 	for _, option := range options {
 		option(p)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -26,6 +27,7 @@ const (
 	Answerer Part = "answerer"
 	Judge    Part = "judge"
 	Writer   Part = "writer"
+	Author   Part = "author"
 )
 
 // Prompt is one call to the model.
@@ -36,6 +38,8 @@ type Prompt struct {
 
 // Model is the simulated model, with the means to count, hold, fail and script its calls.
 type Model struct {
+	URL string
+
 	t         testing.TB
 	simulated simulated.Model
 
@@ -44,14 +48,23 @@ type Model struct {
 	called  chan struct{} // closed at the next call
 	gate    chan struct{} // closed while calls may pass
 	passes  int           // calls that may pass a shut gate
-	status  int
+	answer  func(call int, prompt Prompt, w http.ResponseWriter) bool
 	script  func(Prompt, string) string
 }
 
-func newModel(t testing.TB) *Model {
+// NewModel serves a model until the test ends.
+func NewModel(t testing.TB) *Model {
 	m := &Model{t: t, called: make(chan struct{}), gate: make(chan struct{})}
 	close(m.gate)
+	endpoint := httptest.NewServer(m)
+	t.Cleanup(func() { m.Release(); endpoint.Close() })
+	m.URL = endpoint.URL
 	return m
+}
+
+// Env is the settings that make this the default model.
+func (m *Model) Env() map[string]string {
+	return map[string]string{"OPENAI_BASE_URL": m.URL, "OPENAI_API_KEY": ModelKey, "PAWL_MODEL": "simulated", "PAWL_MODEL_PRICE": "0.15,0.60"}
 }
 
 // Prompts returns the calls so far for one part, or for all if it is empty.
@@ -108,9 +121,19 @@ func (m *Model) Release() {
 
 // Fail answers every call with an HTTP status, or as usual again if that is 0.
 func (m *Model) Fail(status int) {
+	m.Intercept(func(_ int, _ Prompt, w http.ResponseWriter) bool {
+		if status != 0 {
+			http.Error(w, `{"error": {"message": "the test asked for this"}}`, status)
+		}
+		return status != 0
+	})
+}
+
+// Intercept offers each call, numbered from 1, to a function that reports whether it has answered it.
+func (m *Model) Intercept(answer func(call int, prompt Prompt, w http.ResponseWriter) bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.status = status
+	m.answer = answer
 }
 
 // Script has a function choose each reply, given the one that the simulated model would make.
@@ -128,7 +151,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	m.prompts, m.passes = append(m.prompts, prompt), m.passes-1
 	close(m.called)
 	m.called = make(chan struct{})
-	gate, held, status, script := m.gate, m.passes < 0, m.status, m.script
+	call, gate, held, answer, script := len(m.prompts), m.gate, m.passes < 0, m.answer, m.script
 	m.mu.Unlock()
 	if held {
 		<-gate
@@ -137,8 +160,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case r.Header.Get("Authorization") != "Bearer "+ModelKey:
 		http.Error(w, `{"error": {"code": "invalid_api_key", "message": "Incorrect API key provided"}}`, http.StatusUnauthorized)
-	case status != 0:
-		http.Error(w, `{"error": {"message": "the test asked for this"}}`, status)
+	case answer != nil && answer(call, prompt, w):
 	case script == nil:
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		m.simulated.ServeHTTP(w, r)
@@ -163,6 +185,8 @@ func promptOf(body []byte) Prompt {
 		prompt.Part = Judge
 	case strings.Contains(schema, `"instructions"`):
 		prompt.Part = Writer
+	case strings.Contains(schema, `"cases"`):
+		prompt.Part = Author
 	}
 	return prompt
 }

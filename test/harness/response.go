@@ -21,6 +21,9 @@ type Response struct {
 	route string
 }
 
+// JSON gives any JSON text the checks of a response.
+func JSON(t testing.TB, name, text string) Response { return Response{Body: text, t: t, route: name} }
+
 // OK stops the test unless the request succeeded.
 func (r Response) OK() Response {
 	r.t.Helper()

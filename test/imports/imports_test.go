@@ -24,7 +24,7 @@ var layers = map[string][]string{
 	"handlers/cli":  {"handlers/api", "handlers", "projections", "formats/...", "domain/..."},
 	"handlers/api":  {"handlers", "projections", "eventstore", "domain/..."},
 	"handlers":      {"projections", "eventstore", "calls", "formats/...", "domain/..."},
-	"projections":   {"eventstore", "domain/..."},
+	"projections":   {"eventstore", "formats/report", "domain/..."},
 	"eventstore":    {"domain/..."},
 	"calls":         {"llm", "domain/..."},
 	"formats":       {"formats/...", "domain/..."},
