@@ -55,30 +55,31 @@ func TestHowItEnds(t *testing.T) {
 	} {
 		s := shadow(t, test.answer(0))
 		for !s.Complete() {
+			slot := s.Claimable()[0]
 			do(t, s, make(Claim, 1))
-			do(t, s, Record{test.answer(s.Next - 1)})
+			do(t, s, Record{test.answer(slot)})
 		}
 		do(t, s, Finish{})
-		if got := s.Compare().Verdict; got != test.verdict || s.Next != test.calls || s.Due() != nil {
-			t.Errorf("%s: got %s after %d calls, and it owes %v", name, got, s.Next, s.Due())
+		if got := s.find(nil).Result.Verdict; got != test.verdict || s.Graded() != test.calls || s.Due() != nil {
+			t.Errorf("%s: got %s after %d calls, and it owes %v", name, got, s.Graded(), s.Due())
 		}
 	}
 }
 
 func TestRoundsAreTakenInPlannedOrder(t *testing.T) {
 	s := shadow(t, worth(0, 0))
-	if s.Claimable() != 3 {
-		t.Fatalf("%d more calls may start, want the rest of two pairs", s.Claimable())
+	if len(s.Claimable()) != 3 {
+		t.Fatalf("%d more calls may start, want the rest of two pairs", len(s.Claimable()))
 	}
 	do(t, s, make(Claim, 3))
 	do(t, s, Record{worth(3, 1), worth(2, 0)})
-	if s.tally.Len() != 0 || s.Claimable() != 0 {
-		t.Errorf("a quick pair overtook a slow one: %d taken, %d claimable", s.tally.Len(), s.Claimable())
+	if s.tally.Len() != 0 || len(s.Claimable()) != 0 {
+		t.Errorf("a quick pair overtook a slow one: %d taken, %d claimable", s.tally.Len(), len(s.Claimable()))
 	}
 	before := s.Clone()
 	do(t, s, Record{worth(1, 1)})
-	if s.tally.Len() != 2 || s.Claimable() != 4 || before.Graded() != 3 || before.Answers()[1].Grade.Decided() {
-		t.Errorf("%d taken, %d claimable; the clone has %d graded", s.tally.Len(), s.Claimable(), before.Graded())
+	if s.tally.Len() != 2 || len(s.Claimable()) != 4 || before.Graded() != 3 || before.Answers()[1].Grade.Decided() {
+		t.Errorf("%d taken, %d claimable; the clone has %d graded", s.tally.Len(), len(s.Claimable()), before.Graded())
 	}
 }
 
@@ -86,8 +87,8 @@ func TestAnOutcomeIsRecordedOnce(t *testing.T) {
 	s := shadow(t, worth(0, 0))
 	do(t, s, make(Claim, 1))
 	do(t, s, Record{worth(0, 1), worth(1, 1), worth(1, 0), worth(2, 1)})
-	if s.Bill.Calls != 2 || s.Compare().Wins != 1 {
-		t.Errorf("got %+v and %+v", s.Bill, s.Compare())
+	if s.Bill.Calls != 2 || s.find(nil).Result.Wins != 1 {
+		t.Errorf("got %+v and %+v", s.Bill, s.find(nil).Result)
 	}
 }
 
@@ -96,11 +97,11 @@ func TestAStoppedOneWaitsForItsCalls(t *testing.T) {
 	for _, c := range []command{make(Claim, 1), Stop{Reason: "cancelled"}, Finish{}} {
 		do(t, s, c)
 	}
-	if s.Finished || s.Claimable() != 0 {
+	if s.Finished || len(s.Claimable()) != 0 {
 		t.Fatalf("got %+v", s)
 	}
 	do(t, s, Record{worth(1, 1)})
-	if do(t, s, Finish{}); !s.Finished || s.Bill.Calls != 2 || s.Compare().Verdict != comparison.Inconclusive {
+	if do(t, s, Finish{}); !s.Finished || s.Bill.Calls != 2 || s.find(nil).Result.Verdict != comparison.Inconclusive {
 		t.Errorf("got %+v", s)
 	}
 }
