@@ -10,10 +10,10 @@ import (
 	"pawl/test/harness"
 )
 
-// furnished has something behind every route: a learned version, a draft, an environment, a rated run.
+// furnished has something behind every route: a learned version, a draft, an environment, a rated run, a suite.
 type furnished struct {
 	*harness.Pawl
-	evaluation, keyID string
+	evaluation, comparison, writing, keyID string
 }
 
 func furnish(t *testing.T) furnished {
@@ -23,7 +23,13 @@ func furnish(t *testing.T) furnished {
 	p.Do("PUT "+support+"/environments/staging", object{"version": 1}).OK()
 	p.Do("POST /v1/runs", aRun(object{"id": "run-1", "person": "ada", "rating": "up", "comment": "Thanks"})).OK()
 	keyID := p.Do("POST /v1/keys", object{"name": "spare", "role": "viewer"}).OK().Text("id")
-	return furnished{p, p.Get(support).Text("versions.0.evaluation"), keyID}
+	p.Do("PUT /v1/skills/spare", "---\ndescription: Refunds\n---\nAsk for the receipt.").OK()
+	p.Do("PUT /v1/context-files/spare", "We open at nine.").OK()
+	p.Do("PUT "+support+"/suites/regression", object{"dataset": "faq"}).OK()
+	comparison := p.Do("POST "+support+"/suites/regression/runs", object{"confirmed": true}).OK().Text("id")
+	writing := p.Do("POST "+support+"/written-cases", object{"dataset": "written", "topics": []string{"parking"}, "confirmed": true}).OK().Text("id")
+	p.Settle()
+	return furnished{p, p.Get(support).Text("versions.0.evaluation"), comparison, writing, keyID}
 }
 
 // route aims an operation at what is there.
@@ -31,7 +37,8 @@ func (f furnished) route(spec *handlers.Spec) string {
 	return strings.NewReplacer(
 		"playbooks/{name}", "playbooks/support", "datasets/{name}", "datasets/faq", "models/{name}", "models/spare",
 		"runs/{id}", "runs/run-1", "keys/{id}", "keys/"+f.keyID, "evaluations/{id}", "evaluations/"+f.evaluation,
-		"{environment}", "staging", "{version}", "2", "{person}", "ada",
+		"comparisons/{id}", "comparisons/"+f.comparison, "written-cases/{id}", "written-cases/"+f.writing,
+		"{name}", "spare", "{suite}", "regression", "{answer}", "1", "{environment}", "staging", "{version}", "2", "{person}", "ada",
 	).Replace(spec.Route)
 }
 
@@ -59,12 +66,13 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 	f := furnish(t)
 	// These are written out, so that a change to a role or to an operation's permission shows here.
 	runtime := []string{"list_playbooks", "get_live_playbook", "report_runs", "rate_run", "remove_rating", "set_outcome", "remove_outcome"}
-	installation := []string{"create_workspace", "list_workspaces", "register_model", "get_budget", "set_budget"}
+	installation := []string{"create_workspace", "list_workspaces", "register_model", "register_agent", "register_mcp_server", "get_budget", "set_budget"}
 	admin := append([]string{"issue_key", "list_keys", "revoke_key", "erase_person"}, installation...)
+	unseen := []string{"get_run", "list_runs", "list_models", "list_endpoints", "list_compared_cases", "list_review"}
 	refusals := map[string]func(*handlers.Spec) bool{
 		"runtime": func(s *handlers.Spec) bool { return !slices.Contains(runtime, s.Name) },
 		"viewer": func(s *handlers.Spec) bool {
-			return !s.Reads || slices.Contains(admin, s.Name) || slices.Contains([]string{"get_run", "list_runs", "list_models"}, s.Name)
+			return !s.Reads || slices.Contains(admin, s.Name) || slices.Contains(unseen, s.Name)
 		},
 		"editor": func(s *handlers.Spec) bool { return slices.Contains(admin, s.Name) },
 		"admin":  func(s *handlers.Spec) bool { return slices.Contains(installation, s.Name) },
@@ -108,7 +116,7 @@ func TestAnotherWorkspaceSeesAndChangesNothing(t *testing.T) {
 	f := furnish(t)
 	other, before := f.NewWorkspace("rival"), f.readAll()
 	// These would succeed, on the other workspace's own run, person or key of that name.
-	ownWrites := []string{"rate_run", "remove_rating", "set_outcome", "remove_outcome", "erase_person", "push_file", "import_cases"}
+	ownWrites := []string{"rate_run", "remove_rating", "set_outcome", "remove_outcome", "erase_person", "push_file", "import_cases", "save_skill", "save_context_file"}
 
 	f.Unchanged(func() {
 		for _, spec := range routed() {

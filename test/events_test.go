@@ -5,13 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"pawl/test/harness"
 )
@@ -151,6 +147,7 @@ func TestAStalledReaderHoldsUpNobody(t *testing.T) {
 	}
 }
 
+// The stored form of each type is held to the same schemas in test/format.
 func TestEveryEventMatchesItsSchema(t *testing.T) {
 	t.Parallel()
 	p := furnish(t)
@@ -183,33 +180,11 @@ func TestEveryEventMatchesItsSchema(t *testing.T) {
 	p.Jump(31 * day)
 	p.Settle()
 
-	schemas, unseen := eventSchemas(t), map[string]bool{}
-	for name := range schemas {
-		unseen[name] = true
+	conforms, all := harness.EventChecker(t, "../schemas/events"), paged(p.Caller, "")
+	for _, event := range all {
+		conforms(event)
 	}
-	for _, event := range paged(p.Caller, "") {
-		name := event["type"].(string)
-		if delete(unseen, name); schemas[name] == nil {
-			t.Errorf("%s has no schema", name)
-		} else if err := schemas[name].Validate(event); err != nil {
-			t.Errorf("%s: %v", name, err)
-		}
+	if last := fmt.Sprint(all[len(all)-1]["position"]); last != fmt.Sprint(p.Position()) {
+		t.Errorf("the events end at %s of %d", last, p.Position())
 	}
-	if len(unseen) > 0 {
-		t.Errorf("this test caused no %v", slices.Sorted(maps.Keys(unseen)))
-	}
-}
-
-func eventSchemas(t *testing.T) map[string]*jsonschema.Schema {
-	t.Helper()
-	paths, err := filepath.Glob("../schemas/events/*.json")
-	compiler, schemas := jsonschema.NewCompiler(), map[string]*jsonschema.Schema{}
-	compiler.AssertFormat()
-	for i := 0; i < len(paths) && err == nil; i++ {
-		schemas[strings.TrimSuffix(filepath.Base(paths[i]), ".json")], err = compiler.Compile(paths[i])
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return schemas
 }

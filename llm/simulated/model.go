@@ -46,6 +46,8 @@ func (m *Model) Reply(system, user string) string {
 		return judge(user)
 	case strings.Contains(schema, `"instructions"`):
 		return write(user)
+	case strings.Contains(schema, `"cases"`):
+		return author(user)
 	}
 	return answer(system, user, m.noise(system+user))
 }

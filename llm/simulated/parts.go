@@ -68,6 +68,18 @@ func write(brief string) string {
 	return string(text)
 }
 
+// author writes one case for each topic that it is asked to cover.
+func author(material string) string {
+	var m struct{ Topics []string }
+	_ = json.Unmarshal([]byte(material), &m) // material that cannot be read gets no cases
+	cases := []map[string]any{}
+	for _, topic := range m.Topics {
+		cases = append(cases, map[string]any{"input": "What should I know about " + topic + "?", "criteria": []string{"Explains " + topic}})
+	}
+	text, _ := json.Marshal(map[string]any{"cases": cases})
+	return string(text)
+}
+
 // judge passes a criterion that shares at least half of the answer's longer words.
 func judge(material string) string {
 	var m struct {

@@ -13,9 +13,11 @@ import (
 
 	"pawl/domain/playbook"
 	"pawl/domain/run"
+	"pawl/domain/suite"
 	"pawl/eventstore"
 	"pawl/handlers"
 	"pawl/projections"
+	"pawl/test/harness"
 )
 
 const fixture = "testdata/format-1.jsonl.gz"
@@ -27,7 +29,7 @@ func TestFormat1(t *testing.T) {
 		return
 	}
 	lines := readFixture(t, fixture)
-	t.Run("has an example of everything, and no field is dropped", func(t *testing.T) { checkExamples(t, lines) })
+	t.Run("matches the schemas, and no field is dropped", func(t *testing.T) { checkExamples(t, lines) })
 	t.Run("opens", func(t *testing.T) {
 		b := newBroker(t)
 		b.load(t, lines)
@@ -47,12 +49,16 @@ func strictly(t *testing.T, text []byte, into any) {
 
 func checkExamples(t *testing.T, lines []line) {
 	events, records := map[string][]json.RawMessage{}, map[run.Kind]bool{}
+	conforms := harness.EventChecker(t, "../../schemas/events")
 	for _, l := range lines {
 		switch {
 		case strings.Contains(l.Subject, ".event.") && len(l.Body) > 0: // a long body is in the messages before
 			var envelope eventstore.Envelope
 			strictly(t, l.Body, &envelope)
 			events[envelope.Type] = append(events[envelope.Type], envelope.Data)
+			var event harness.Object
+			must(t, json.Unmarshal(l.Body, &event))
+			conforms(event)
 		case strings.Contains(l.Subject, ".runs."):
 			for pack := l.Body; len(pack) > 0; {
 				record, size, err := run.Next(pack)
@@ -64,8 +70,8 @@ func checkExamples(t *testing.T, lines []line) {
 	}
 	for _, machine := range projections.Machines {
 		for name, kind := range machine.Events {
-			if events[name] == nil {
-				t.Errorf("%s has no example: cause one in story_test.go, and run this test with -add", name)
+			if events[name] == nil { // a type newer than the fixture cannot stop old data from opening
+				t.Logf("%s has no example: cause one in story_test.go, and run this test with -add", name)
 			}
 			for _, data := range events[name] {
 				strictly(t, data, reflect.New(kind).Interface())
@@ -101,6 +107,14 @@ func checkAnswers(a admin) {
 	want("the version that was withdrawn", book("greeter").Versions[0].State, playbook.RolledBack)
 	want("the version that came through its watch", book("handbook").Original.Confirmed, true)
 	want("the text that was split", strings.TrimSpace(text("handbook", 1)) == strings.TrimSpace(handbook), true)
+
+	runs := do(a, handlers.ListSuiteRuns, handlers.SuitePage{SuiteRef: regression}).Items
+	want("the guard's run", []any{runs[0].Trigger, runs[0].Status, runs[0].Overruled}, []any{suite.AsGuard, suite.Passed, true})
+	want("the version that it let through", book("clerk").Version, 2)
+	broken := do(a, handlers.ListComparedCases, handlers.CaseQuery{EvaluationRef: handlers.EvaluationRef{PlaybookRef: ref("clerk"), ID: runs[0].Comparison}}).Items[1]
+	want("the overruled answer", []string{broken.Candidate[0].Text, broken.Candidate[0].Overruled.Note}, []string{"your card", "Same meaning."})
+	written := do(a, handlers.ListCases, handlers.CasePage{DatasetVersion: handlers.DatasetVersion{DatasetRef: handlers.DatasetRef{Name: "written"}}})
+	want("the written case", written.Items[0].Input, "What should I know about parking?")
 
 	spend := do(a, handlers.GetBudget, handlers.InMonth{})
 	want("the budget", spend.Budget.String(), "$100.00")

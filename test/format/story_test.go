@@ -10,10 +10,12 @@ import (
 
 	"pawl/domain"
 	"pawl/domain/access"
+	"pawl/domain/evaluation"
 	"pawl/domain/installation"
 	"pawl/domain/model"
 	"pawl/domain/playbook"
 	"pawl/domain/run"
+	"pawl/domain/suite"
 	"pawl/handlers"
 	"pawl/llm/simulated"
 )
@@ -72,6 +74,9 @@ func record(t *testing.T) []line {
 	a.restore()
 	now.Store(&closing)
 	a.improve()
+	a.guard()
+	a.compare()
+	a.author()
 	return b.dump(t)
 }
 
@@ -146,4 +151,52 @@ func (a admin) improve() {
 		_, _ = handlers.CheckNow.Do(a.t.Context(), a.Service, a.call, &handlers.CheckRequest{PlaybookRef: ref(name), Wait: new(0)})
 		a.rest()
 	}
+}
+
+var regression = handlers.SuiteRef{PlaybookRef: ref("clerk"), Suite: "regression"}
+
+// guard has a version fail production's guard, and go live by hand on a person's grade.
+func (a admin) guard() {
+	const clerk = "---\ncontext_files: [hours]\n---\n- About coat: 30 days\n- About refunds: "
+	do(a, handlers.SaveContextFile, handlers.ContextUpload{ResourceRef: handlers.ResourceRef{Name: "hours"}, Body: []byte("We open at nine.")})
+	a.push("clerk", clerk+"same card\n")
+	spare := handlers.SuiteRef{PlaybookRef: ref("clerk"), Suite: "spare"}
+	for _, saved := range []handlers.SuiteRef{regression, spare} {
+		do(a, handlers.SaveSuite, handlers.SuiteWith[suite.Definition]{SuiteRef: saved, Body: suite.Definition{Dataset: "samples"}})
+	}
+	do(a, handlers.RemoveSuite, spare)
+	production := handlers.EnvironmentChange{EnvironmentRef: handlers.EnvironmentRef{PlaybookRef: ref("clerk"), Environment: playbook.Production}}
+	production.Body.Guards = []string{regression.Suite}
+	do(a, handlers.SetEnvironment, production)
+	a.push("clerk", clerk+"your card\n")
+	a.rest()
+
+	broken := do(a, handlers.ListReview, handlers.PlaybookPage{PlaybookRef: ref("clerk")}).Items[0]
+	var grade handlers.AnswerGrade
+	grade.Name, grade.ID, grade.Answer = "clerk", broken.Comparison, broken.Candidate[0].Number
+	grade.Body.Passed, grade.Body.Note = new(true), "Same meaning."
+	do(a, handlers.OverruleGrade, grade)
+	production.Body.Version = 2
+	do(a, handlers.SetEnvironment, production)
+}
+
+// compare reuses the guard's answers, and resumes a comparison that a missing agent stopped.
+func (a admin) compare() {
+	do(a, handlers.StartComparison, with("clerk", handlers.ComparisonRequest{Dataset: "samples", Confirmed: true}))
+	missing := httptest.NewServer(http.NotFoundHandler())
+	a.t.Cleanup(missing.Close)
+	do(a, handlers.RegisterAgent, handlers.EndpointUpload{Name: "missing", Body: model.Endpoint{URL: missing.URL}})
+	stopped := do(a, handlers.StartComparison, with("clerk", handlers.ComparisonRequest{Dataset: "samples", Agent: "missing", Confirmed: true}))
+	a.rest()
+	do(a, handlers.ResumeComparison, handlers.Resumption{EvaluationRef: handlers.EvaluationRef{PlaybookRef: ref("clerk"), ID: stopped.ID}, Body: evaluation.Resume{Retry: true}})
+	a.rest()
+}
+
+// author makes cases of rated runs, and has a model write one.
+func (a admin) author() {
+	choice := handlers.RunChoice{DatasetRef: handlers.DatasetRef{Name: "seen"}}
+	choice.Body.Runs = []string{"kept"}
+	do(a, handlers.AddCasesFromRuns, choice)
+	do(a, handlers.WriteCases, with("greeter", handlers.CaseRequest{Dataset: "written", Topics: []string{"parking"}, Confirmed: true}))
+	a.rest()
 }
