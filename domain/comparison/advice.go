@@ -5,17 +5,23 @@ import (
 	"slices"
 )
 
-// Luck says whether the difference could be chance.
+// Luck says whether the difference could be chance. Where the verdict rests on breaks, it speaks of those.
 func (r Result) Luck() string {
 	switch p := max(r.PValue, r.SpreadP); {
+	case r.Verdict == Worse && !slices.Contains(r.Failed, MustPass):
+		return "Not likely: the fall is too wide to be chance."
+	case r.Verdict == Worse && r.Gain > -r.Rule.MinGain:
+		return "Not likely: a must-pass case failed every time it was asked."
+	case r.Verdict == Worse:
+		return "Not likely: either the fall is too wide to be chance, or a must-pass case failed every time it was asked."
+	case r.Verdict == Regressions:
+		return "Not the confirmed breaks: each failed again every time it was asked."
 	case r.Wins+r.Losses == 0:
 		return "No pair of answers scored differently."
-	case r.Gain <= 0 && r.Verdict == Worse:
-		return "Not likely: either the fall is too wide to be chance, or a must-pass case failed every time it was asked."
-	case r.Gain <= 0 && r.Broken > 0:
-		return "Not the confirmed breaks: each failed again every time it was asked."
-	case r.Gain <= 0:
+	case r.Gain <= 0 && (r.Verdict == NoDifference || r.Verdict == Promising):
 		return "Yes: the candidate scored no higher, but no break held up when it was asked again."
+	case r.Gain <= 0:
+		return "There is no gain to explain: the candidate scored no higher."
 	case p <= r.Rule.Significance:
 		return fmt.Sprintf("Not likely: an equal candidate would gain this much %s.", odds(p))
 	case p > 0.4:

@@ -22,10 +22,15 @@ func Assess(d Design, first, repeats []Pair, cutShort bool) Result {
 	}
 	r.CasesNeeded = casesNeeded(d.Rule, first)
 
-	// At an extreme, the repeats that could not be had go the same way as the undecided answers.
+	// At an extreme, the repeats that could not be had go the same way as the undecided
+	// answers. A case with no grade was never asked again, and must not pass a gate for that.
+	ungraded := map[int]bool{}
+	for _, p := range first {
+		ungraded[p.Case] = ungraded[p.Case] || !p.decided()
+	}
 	extreme := func(settled []Pair, broken bool) Verdict {
 		return d.rank(settled, repeats, func(c Change) bool {
-			return c.Confirmed || c.open() && c.Broken == broken && (cutShort || c.undecided > 0)
+			return c.Confirmed || c.open() && c.Broken == broken && (cutShort || c.undecided > 0 || ungraded[c.Case])
 		})
 	}
 	best := extreme(settle(first, d.bestCase), false)
@@ -64,7 +69,8 @@ func (d Design) rank(first, repeats []Pair, confirmed func(Change) bool) Verdict
 }
 
 // casesNeeded estimates how many cases would prove the gain that was seen, four
-// times in five. It is 0 if that gain is too small for any number to.
+// times in five. Being a normal approximation, it runs about a tenth low for pass-or-fail
+// scores. It is 0 if that gain is too small for any number to.
 func casesNeeded(rule Rule, pairs []Pair) int {
 	gains, tries := map[int]float64{}, map[int]float64{}
 	var order []int // so that the sums come out the same every time

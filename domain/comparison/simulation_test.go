@@ -41,6 +41,18 @@ func promotes(rule comparison.Rule, all []comparison.Pair) bool {
 	return comparison.Decide(d, all[:stopAt(d, all)]).Verdict == comparison.Better
 }
 
+// promotedWithin runs a shadow test for each attempt, which share the spread test's allowance, until one promotes.
+func (w world) promotedWithin(attempts int, random *rand.Rand) bool {
+	rule := usual
+	rule.Spread /= float64(attempts)
+	for range attempts {
+		if promotes(rule, w.draw(random)) {
+			return true
+		}
+	}
+	return false
+}
+
 func TestAnEqualCandidateIsRarelyPromoted(t *testing.T) {
 	const trials = 1000
 	for _, w := range []world{
@@ -48,15 +60,17 @@ func TestAnEqualCandidateIsRarelyPromoted(t *testing.T) {
 		{cases: 9, deviation: 0.16, correlation: 0.5},
 		{cases: 9, deviation: 0.4, correlation: 0.9},
 	} {
-		random := rand.New(rand.NewPCG(1, 1))
-		promoted := 0
-		for range trials {
-			if promotes(usual, w.draw(random)) {
-				promoted++
+		for _, attempts := range []int{1, 3} {
+			random := rand.New(rand.NewPCG(1, 1))
+			promoted := 0
+			for range trials {
+				if w.promotedWithin(attempts, random) {
+					promoted++
+				}
 			}
-		}
-		if promoted > trials/20 {
-			t.Errorf("%+v: promoted %d times in %d", w, promoted, trials)
+			if promoted > trials/20 {
+				t.Errorf("%+v, in %d attempts: promoted %d times in %d", w, attempts, promoted, trials)
+			}
 		}
 	}
 }
@@ -67,14 +81,10 @@ func BenchmarkPromotion(b *testing.B) {
 	run := func(name string, w world, attempts int) {
 		b.Run(name, func(b *testing.B) {
 			random := rand.New(rand.NewPCG(2, 2))
-			rule, promoted := usual, 0.0
-			rule.Spread /= float64(attempts)
+			promoted := 0.0
 			for b.Loop() {
-				for range attempts {
-					if promotes(rule, w.draw(random)) {
-						promoted++
-						break
-					}
+				if w.promotedWithin(attempts, random) {
+					promoted++
 				}
 			}
 			b.ReportMetric(100*promoted/float64(b.N), "%promoted")
