@@ -127,7 +127,8 @@ func (c Resume) Decide(s *State, _ domain.Env) ([]event, error) {
 	var resumed Resumed
 	for _, answer := range s.Answers() {
 		_, overruled := s.Overrules[answer.Slot]
-		if answer.Trouble != "" && !overruled && (c.Retry || answer.Bill.Calls == 0) {
+		_, queued := slices.BinarySearch(s.queue, answer.Slot) // by an earlier resume, which was stopped
+		if answer.Trouble != "" && !overruled && !queued && (c.Retry || answer.Bill.Calls == 0) {
 			resumed.Slots = append(resumed.Slots, answer.Slot)
 		}
 	}
