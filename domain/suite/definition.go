@@ -44,10 +44,17 @@ func (d Definition) validate(now time.Time) error {
 		return domain.BadField("max_latency_ms", "is negative")
 	case d.Schedule != "" && d.next(now).IsZero():
 		return domain.BadField("schedule", "must be a cron expression of five fields, such as 0 6 * * 1, or @daily or @weekly")
-	case d.Schedule != "" && d.next(d.next(now)).Sub(d.next(now)) < time.Hour:
+	case d.Schedule != "" && d.tooOften(now):
 		return domain.BadField("schedule", "may come round at most once an hour")
 	}
 	return domain.CheckName("dataset", d.Dataset)
+}
+
+// tooOften looks at two gaps, since the first may be the long one after an hour's last run.
+func (d Definition) tooOften(now time.Time) bool {
+	first := d.next(now)
+	second := d.next(first)
+	return min(second.Sub(first), d.next(second).Sub(second)) < time.Hour
 }
 
 // next is the first scheduled time after another, or zero if there is none.
