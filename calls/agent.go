@@ -91,7 +91,7 @@ func (e Examiner) askAgent(ctx context.Context, client *llm.Client, c dataset.Ca
 			}
 			return reply{}, e.agentError(llm.CodeUnavailable, false, "cannot be reached: check its URL, and that it is running")
 		case status == http.StatusUnauthorized || status == http.StatusForbidden:
-			return reply{}, e.agentError(llm.CodeKeyRefused, true, "refused Pawl's key: check its key_variable")
+			return reply{}, e.agentError(llm.CodeKeyRefused, true, "refused Pawl's key: check "+cmp.Or(e.Agent.KeyVariable, "its key_variable"))
 		case status/100 == 3 || status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
 			return reply{}, e.agentError(llm.CodeBadEndpoint, true, fmt.Sprintf("answered HTTP %d: check its URL", status))
 		case err != nil:
