@@ -109,9 +109,9 @@ func (s *session) fight(b *bout, old, next, cases string) (err error) {
 	} else {
 		ref.ID, err = s.startBout(ref.PlaybookRef, b, cases)
 	}
-	var result report.Comparison
+	var result report.Report
 	if ring.keep = ring.keep || ref.ID != ""; err == nil {
-		result, err = s.awaitComparison(ref)
+		result, err = s.awaitReport(ref)
 	}
 	if errors.Is(err, errStoppedWaiting) {
 		s.note("Interrupted. Finishing the calls under way; run the same command with --resume to go on.")
@@ -122,7 +122,16 @@ func (s *session) fight(b *bout, old, next, cases string) (err error) {
 	if result.Trouble != "" {
 		defer s.note("To go on without paying again for finished calls, add --resume; --retry also asks again those that were billed.")
 	}
-	return s.deliver(report.Report{Comparison: result, Names: b.paths, Gate: gateOf(result)}, b.reports)
+	return s.deliver(ofFiles(result, b.paths), b.reports)
+}
+
+// ofFiles leaves out the private server's own names, and its review queue, which nobody can reach.
+func ofFiles(r report.Report, paths [2]string) report.Report {
+	r.Names, r.Playbook, r.Dataset, r.ToReview = paths, "", "", 0
+	for i := range r.Cases {
+		r.Cases[i].Review = ""
+	}
+	return r
 }
 
 // startBout makes the two files the two versions of a playbook, and has them compared.

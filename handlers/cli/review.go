@@ -61,11 +61,14 @@ func (s *session) sayAnswers(side string, answers []report.Answer) {
 func (s *session) reviewShow() *cobra.Command {
 	var files reports
 	c := s.command("show NAME COMPARISON", "Print a comparison's verdict, waiting for it if need be", "  pawl review show support 01990c3e-5b1a-7c55-9d0e-3f6f1b2a4c7d --html report.html", cobra.ExactArgs(2), func(args []string) error {
-		result, err := s.awaitComparison(comparisonRef(args))
-		if err = cmp.Or(files.check(), err); err != nil {
+		if err := files.check(); err != nil {
 			return err
 		}
-		return s.deliver(versionsReport(result), files)
+		r, err := s.awaitReport(comparisonRef(args))
+		if err != nil {
+			return err
+		}
+		return s.deliver(r, files)
 	})
 	c.Long = c.Short + ".\n\nExits as pawl compare does."
 	files.flags(c)

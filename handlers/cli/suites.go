@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -85,12 +84,11 @@ func (s *session) suiteRun() *cobra.Command {
 		} else if unseen {
 			s.sayStarted(priced)
 		}
-		result, err := s.awaitComparison(handlers.EvaluationRef{PlaybookRef: in.PlaybookRef, ID: priced.ID})
+		r, err := s.awaitReport(handlers.EvaluationRef{PlaybookRef: in.PlaybookRef, ID: priced.ID})
 		runs, failure := s.suiteRuns(in.SuiteRef)
 		if err = cmp.Or(err, failure); err != nil {
 			return err
 		}
-		r := versionsReport(result)
 		for _, run := range runs.Items {
 			if run.Comparison == priced.ID {
 				r.Gate = report.Gate{Status: string(run.Status), Reason: run.Reason}
@@ -103,10 +101,6 @@ func (s *session) suiteRun() *cobra.Command {
 	yesFlag(c, &in.Body.Confirmed)
 	files.flags(c)
 	return c
-}
-
-func versionsReport(c report.Comparison) report.Report {
-	return report.Report{Comparison: c, Gate: gateOf(c), Names: [2]string{fmt.Sprintf("%s v%d", c.Playbook, c.Versions[0]), fmt.Sprintf("%s v%d", c.Playbook, c.Versions[1])}}
 }
 
 func (s *session) suiteList() *cobra.Command {

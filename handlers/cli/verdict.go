@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -119,12 +120,24 @@ func gateOf(c report.Comparison) report.Gate {
 	return report.Gate{Status: string(status), Reason: c.Summary}
 }
 
-// deliver prints a finished comparison, writes its reports, and returns its gate as an exit status.
-func (s *session) deliver(r report.Report, files reports) error {
-	query := handlers.CaseQuery{EvaluationRef: handlers.EvaluationRef{PlaybookRef: handlers.PlaybookRef{Name: r.Playbook}, ID: r.ID}}
+// awaitReport waits for a comparison to finish, and reads all its cases.
+func (s *session) awaitReport(ref handlers.EvaluationRef) (report.Report, error) {
+	c, err := s.awaitComparison(ref)
+	if err != nil {
+		return report.Report{}, err
+	}
+	query := handlers.CaseQuery{EvaluationRef: ref}
 	cases, err := all(s, handlers.ListComparedCases, &query, &query.Paging)
-	r.Cases = cases.Items
-	err = show(s, r, err, func(r report.Report) { _ = report.Text(s.Out, r) })
+	r := report.Report{Comparison: c, Gate: gateOf(c), Cases: cases.Items}
+	for side := range r.Names {
+		r.Names[side] = fmt.Sprintf("%s v%d", c.Playbook, c.Versions[side])
+	}
+	return r, err
+}
+
+// deliver prints a report, writes its files, and returns its gate as an exit status.
+func (s *session) deliver(r report.Report, files reports) error {
+	err := show(s, r, nil, func(r report.Report) { _ = report.Text(s.Out, r) })
 	for _, file := range []struct {
 		path  string
 		write func(io.Writer, report.Report) error
