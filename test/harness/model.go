@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -189,4 +190,18 @@ func promptOf(body []byte) Prompt {
 		prompt.Part = Author
 	}
 	return prompt
+}
+
+// Fickle is a script that gets every other answer to each of some questions wrong.
+func Fickle(questions ...string) func(Prompt, string) string {
+	var mu sync.Mutex
+	asked := map[string]int{}
+	return func(prompt Prompt, usual string) string {
+		mu.Lock()
+		defer mu.Unlock()
+		if asked[prompt.User]++; asked[prompt.User]%2 == 0 && slices.Contains(questions, prompt.User) {
+			return "No idea."
+		}
+		return usual
+	}
 }
