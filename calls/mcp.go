@@ -80,7 +80,8 @@ func remoteTool(server model.Endpoint, session *mcp.ClientSession, offered *mcp.
 		} else if err != nil {
 			return "", unreachable(server)
 		}
-		return fmt.Sprintf("%.*s", maxResult, textOf(result)), nil
+		text := textOf(result) // cut by bytes, which is what was reserved for
+		return strings.ToValidUTF8(text[:min(len(text), maxResult)], ""), nil
 	}
 	return t
 }
