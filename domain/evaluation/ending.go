@@ -8,7 +8,7 @@ import (
 	"pawl/domain/model"
 )
 
-// Stop, given a reason, gives up the slots that are not claimed yet. Calls under way are still recorded.
+// Stop gives up the slots that are not claimed yet, if it has a reason. Calls under way are still recorded.
 type Stop Stopped
 
 // Decide implements domain.Command.
