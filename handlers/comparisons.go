@@ -124,14 +124,6 @@ func quoted(t *Trial, start evaluation.Start) Priced {
 	return p
 }
 
-// mayUse keeps a key that is limited to some playbooks, and so can read no dataset, to the samples that it was given.
-func (tx *Tx) mayUse(s *playbook.State, dataset string) error {
-	if len(tx.Caller.Key.Playbooks) > 0 && dataset != "" && dataset != s.Settings.Samples {
-		return domain.Forbidden.Errorf("out_of_scope", "this key is limited to some playbooks, so it cannot choose a dataset")
-	}
-	return nil
-}
-
 func (r ComparisonRequest) validate() error {
 	switch {
 	case r.Dataset == "":

@@ -29,6 +29,8 @@ type DatasetRef struct {
 	Name string `path:"name" doc:"The dataset"`
 }
 
+func (r DatasetRef) datasetName() string { return r.Name }
+
 // CaseUpload is a file of cases.
 type CaseUpload struct {
 	DatasetRef
@@ -98,10 +100,14 @@ var ImportCases = define(Spec{
 
 // ListDatasets lists datasets.
 var ListDatasets = define(Spec{
-	Name: "list_datasets", Route: "GET /v1/datasets", Needs: access.Read,
+	Name: "list_datasets", Route: "GET /v1/datasets", Needs: access.Read, Filters: true,
 	Summary: "List the datasets by name",
 }, func(tx *Tx, in *Paging) (Page[projections.DatasetSummary], error) {
-	items, err := tx.service.Decisions.Datasets(tx.ctx, tx.Caller.Workspace, in.After, in.size()+1)
+	among, err := tx.listable(access.DatasetKind)
+	if err != nil {
+		return Page[projections.DatasetSummary]{}, err
+	}
+	items, err := tx.service.Decisions.Datasets(tx.ctx, tx.Caller.Workspace, in.After, among, in.size()+1)
 	return pageOf(items, *in, func(last projections.DatasetSummary) string { return last.Name }), err
 })
 

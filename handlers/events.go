@@ -36,8 +36,11 @@ var ListEvents = define(Spec{
 	Summary: "Read events after a position: a page, or with Accept: text/event-stream a stream that resumes by Last-Event-ID",
 }, func(tx *Tx, in *EventQuery) (Page[projections.Event], error) {
 	after, badCursor := in.number()
+	if in.Playbook != "" || len(tx.Caller.Key.Playbooks) > 0 {
+		tx.Caller = tx.Caller.On(access.Playbook(in.Playbook))
+	}
 	types, err := tx.eventTypes(in.Type)
-	if err = cmp.Or(badCursor, err, tx.Caller.Reach(in.Playbook)); err != nil {
+	if err = cmp.Or(badCursor, err, tx.Caller.Require(access.Read)); err != nil {
 		return Page[projections.Event]{}, err
 	}
 	if in.Session != "" {

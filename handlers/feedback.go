@@ -19,11 +19,14 @@ type Noted struct {
 
 // note gathers a rating or an outcome, whether or not its run has arrived.
 func (tx *Tx) note(id string, record run.Record, comment string) (Noted, error) {
-	story, err := tx.story(id)
+	story, err := tx.storyFor(id, access.Report)
 	if err != nil {
 		return Noted{}, err
 	}
-	record.Run, record.At, record.Scope = tx.runKey(id), tx.env.Now.UnixMilli(), tx.Caller.Key.Playbooks
+	record.Run, record.At, record.Scope = tx.runKey(id), tx.env.Now.UnixMilli(), tx.Caller.Among(access.PlaybookKind, access.Report)
+	if record.Scope != nil && len(record.Scope) == 0 { // the log would read that as no limit
+		return Noted{}, access.ErrOutOfScope
+	}
 	// Until the run says whose words these are, they get a key of their own.
 	keyName := "comment/" + record.Run
 	if story.Run != nil && comment != "" {

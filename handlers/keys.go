@@ -17,21 +17,21 @@ func NewSecret() string { return "pawl_" + rand.Text() }
 // IssuedKey is a new key. Its secret is shown this once.
 type IssuedKey struct {
 	ID string `json:"id"`
-	access.Grant
+	access.Terms
 	Workspace string `json:"workspace"`
 	Key       string `json:"key" doc:"The secret. It is stored hashed, and cannot be shown again"`
 }
 
-func (tx *Tx) issue(workspace string, grant access.Grant, secret string) (IssuedKey, error) {
-	issued := IssuedKey{ID: tx.newID(), Grant: grant, Workspace: workspace, Key: secret}
-	return issued, tx.keys(workspace).do(access.IssueKey{ID: issued.ID, Hash: access.Hash(secret), Grant: grant})
+func (tx *Tx) issue(workspace string, terms access.Terms, secret string) (IssuedKey, error) {
+	issued := IssuedKey{ID: tx.newID(), Terms: terms, Workspace: workspace, Key: secret}
+	return issued, tx.keys(workspace).do(access.IssueKey{ID: issued.ID, Hash: access.Hash(secret), Terms: terms})
 }
 
 // IssueKey makes a key.
 var IssueKey = define(Spec{
 	Name: "issue_key", Route: "POST /v1/keys", Needs: access.Manage, Status: 201,
 	Summary: "Make a key for this workspace",
-}, func(tx *Tx, in *With[access.Grant]) (IssuedKey, error) {
+}, func(tx *Tx, in *With[access.Terms]) (IssuedKey, error) {
 	if in.Body.Installation {
 		if err := tx.Caller.Require(access.Install); err != nil {
 			return IssuedKey{}, err
@@ -74,7 +74,7 @@ var IssueFirstKey = define(Spec{Name: "issue_first_key", Needs: access.Work}, fu
 	if in.IfNeeded && had > 0 {
 		return false, nil
 	}
-	_, err := tx.issue(installation.DefaultWorkspace, access.Grant{Name: "admin", Role: access.Admin, Installation: true}, in.Secret)
+	_, err := tx.issue(installation.DefaultWorkspace, access.Terms{Name: "admin", Role: access.Admin, Installation: true}, in.Secret)
 	return len(keys.state().Keys) > had, err
 })
 
@@ -86,7 +86,7 @@ var CreateWorkspace = define(Spec{
 	if err := tx.installation().do(in.Body); err != nil {
 		return IssuedKey{}, err
 	}
-	return tx.issue(in.Body.Name, access.Grant{Name: "admin", Role: access.Admin}, NewSecret())
+	return tx.issue(in.Body.Name, access.Terms{Name: "admin", Role: access.Admin}, NewSecret())
 })
 
 // Workspace is a workspace in a listing.

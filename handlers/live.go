@@ -44,6 +44,7 @@ var GetLive = define(Spec{
 	moment, _ := in.moment()
 	for _, id := range bindings(v.Content) {
 		if text := tx.resource(id).at(moment).State.(*resource.State).Latest(); text.Version > 0 {
+			text.Owner = "" // whose it is does not concern an agent
 			bound, stamp = append(bound, text), stamp+text.Version
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"pawl/domain/budget"
 	"pawl/domain/installation"
 	"pawl/domain/model"
+	"pawl/domain/workspace"
 )
 
 // purse is one of the budgets that a playbook's paid work must fit.
@@ -23,12 +24,25 @@ func (tx *Tx) organisationLedger(month string) instance[budget.State] {
 	return open(tx, budget.Machine, installation.Workspace, month)
 }
 
+func (tx *Tx) workspace() instance[workspace.State] {
+	return open(tx, workspace.Machine, tx.Caller.Workspace, workspace.ID)
+}
+
+func (tx *Tx) ledger(name, month string) instance[budget.State] {
+	return open(tx, budget.Machine, tx.Caller.Workspace, name+"/"+month)
+}
+
+// purses returns a playbook's budget and the organisation's. Here and below, the
+// name "" stands for the workspace's skills and context files.
 func (tx *Tx) purses(name, month string) [2]purse {
-	organisation := cmp.Or(tx.installation().state().Budget, new(domain.Money(math.MaxInt64)))
-	return [2]purse{
-		{open(tx, budget.Machine, tx.Caller.Workspace, name+"/"+month), tx.playbook(name).state().Settings.Budget(), "the playbook's monthly_budget_usd"},
-		{tx.organisationLedger(month), *organisation, "the organisation's monthly budget"},
+	own := purse{ledger: tx.ledger(name, month)}
+	if name == "" {
+		own.limit, own.whose = tx.workspace().state().Budget(), "the workspace's monthly budget for skills and context files"
+	} else {
+		own.limit, own.whose = tx.playbook(name).state().Settings.Budget(), "the playbook's monthly_budget_usd"
 	}
+	organisation := cmp.Or(tx.installation().state().Budget, new(domain.Money(math.MaxInt64)))
+	return [2]purse{own, {tx.organisationLedger(month), *organisation, "the organisation's monthly budget"}}
 }
 
 // afford refuses an amount that would not fit even if every call under way turned out to be free.
@@ -175,4 +189,15 @@ var SetBudget = define(Spec{
 }, func(tx *Tx, in *With[installation.SetBudget]) (Spend, error) {
 	err := tx.installation().do(in.Body)
 	return tx.organisationSpend(budget.Month(tx.env.Now)), err
+})
+
+// SetWorkspaceBudget sets the budget for skills and context files.
+var SetWorkspaceBudget = define(Spec{
+	Name: "set_workspace_budget", Route: "PUT /v1/workspace/budget", Needs: access.Edit,
+	Summary: "Limit what Pawl may spend in a month on improving the workspace's skills and context files",
+}, func(tx *Tx, in *With[workspace.SetBudget]) (Spend, error) {
+	month := budget.Month(tx.env.Now)
+	err := tx.workspace().do(in.Body)
+	own := tx.purses("", month)[0]
+	return Spend{Month: month, Budget: &own.limit, State: *own.ledger.state()}, err
 })

@@ -18,16 +18,17 @@ import (
 type Spec struct {
 	Name    string
 	Summary string
-	Route   string // such as "GET /v1/playbooks"; empty if only Pawl itself may call it
-	Needs   access.Permission
-	Status  int   // of a success; 200 by default
-	MaxBody int64 // in bytes; 1 MB by default
-	MaxItem int64 // the limit on a body that could be an array, and is not
+	Route   string              // such as "GET /v1/playbooks"; empty if only Pawl itself may call it
+	Needs   access.Permission   // on the resource that the input addresses, if it addresses one
+	Also    []access.Permission // further ones, likewise
+	Status  int                 // of a success; 200 by default
+	MaxBody int64               // in bytes; 1 MB by default
+	MaxItem int64               // the limit on a body that could be an array, and is not
 
 	// BodyOptional lets the body be left out. Elsewhere a lost one could pass for a wish to clear everything.
 	BodyOptional bool
-	// Filters says that Run itself holds a key to its playbooks. Otherwise such a
-	// key may only use operations that address one of them.
+	// Filters says that Run itself holds the caller to their grants and their key's
+	// playbooks. Otherwise these only open operations that address one resource.
 	Filters bool
 	// Reports says that it only writes run records, and that running it again
 	// under the same request id writes nothing new. It skips the decision log.
@@ -70,6 +71,11 @@ func (op *Operation[In, Out]) then(finish func(*Tx, *In, Out) (Out, error)) *Ope
 	return op
 }
 
+// Permissions is all that the operation needs.
+func (spec *Spec) Permissions() []access.Permission {
+	return append([]access.Permission{spec.Needs}, spec.Also...)
+}
+
 // Invoke is Do for an adapter, which knows the input and output only as pointers to a Spec's In and Out.
 func (spec *Spec) Invoke(ctx context.Context, s *Service, call Call, in any) (any, error) {
 	return spec.invoke(ctx, s, call, in)
@@ -90,7 +96,7 @@ func AsPawl(workspace string) Call { return Call{Caller: access.System(workspace
 // Do is the pipeline: authorise, deduplicate, load, decide and append, again if another writer was first.
 func (op *Operation[In, Out]) Do(ctx context.Context, s *Service, call Call, in *In) (out Out, err error) {
 	begin := Tx{ctx: ctx, service: s, Call: call}
-	if begin.about, err = op.admit(call, in); err != nil {
+	if err := op.admit(&begin, in); err != nil {
 		return out, err
 	}
 	if err := s.Decisions.Halted(); err != nil {
@@ -124,22 +130,42 @@ func (op *Operation[In, Out]) retry(begin *Tx, in *In) (Out, error) {
 	}
 }
 
-// admit authorises a call, and returns the playbook that it addresses, if any.
-func (op *Operation[In, Out]) admit(call Call, in *In) (string, error) {
-	if err := call.Caller.Require(op.Needs); err != nil {
-		return "", err
+// admit authorises a call, and focuses its caller on the resource that it addresses, if any.
+func (op *Operation[In, Out]) admit(tx *Tx, in *In) error {
+	switch ref := any(in).(type) {
+	case interface{ playbookName() string }:
+		tx.about, tx.Caller = ref.playbookName(), tx.Caller.On(access.Playbook(ref.playbookName()))
+	case interface{ datasetName() string }:
+		tx.Caller = tx.Caller.On(access.Dataset(ref.datasetName()))
+	case textRef:
+		tx.Caller = tx.Caller.On(access.Resource(ref.id()))
+	default:
+		if tx.Caller = tx.Caller.On(""); op.Filters {
+			return tx.Caller.RequireSomewhere(op.Needs)
+		}
+		if len(tx.Caller.Key.Playbooks) > 0 && op.Needs != access.Anyone {
+			return cmp.Or[error](tx.Caller.Require(op.Permissions()...), access.ErrOutOfScope)
+		}
 	}
-	if addressed, ok := any(in).(interface{ playbookName() string }); ok {
-		return addressed.playbookName(), call.Caller.Reach(addressed.playbookName())
-	}
-	if len(call.Caller.Key.Playbooks) > 0 && !op.Filters && op.Needs != access.Anyone {
-		return "", access.ErrOutOfScope
-	}
-	return "", nil
+	return tx.Caller.Require(op.Permissions()...)
 }
 
-func (op *Operation[In, Out]) run(tx *Tx, in *In) (Out, error) {
-	out, err := op.Run(tx, in)
+// admitToText is the part of admit that depends on state: whether the addressed skill is someone else's.
+func (op *Operation[In, Out]) admitToText(tx *Tx, in *In) error {
+	ref, addressed := any(in).(textRef)
+	if !addressed {
+		return nil
+	}
+	if tx.Caller = tx.onText(ref.id()); op.Reads && !tx.Caller.Has(access.Read) {
+		return noResource(ref.id())
+	}
+	return tx.Caller.Require(append(op.Permissions(), access.Read)...)
+}
+
+func (op *Operation[In, Out]) run(tx *Tx, in *In) (out Out, err error) {
+	if err = op.admitToText(tx, in); err == nil {
+		out, err = op.Run(tx, in)
+	}
 	return out, cmp.Or(tx.err, err) // a failed load explains whatever followed from it
 }
 

@@ -12,7 +12,7 @@ import (
 	"pawl/projections"
 )
 
-// PlaybookRef addresses a playbook. The pipeline holds a key's scope against it.
+// PlaybookRef addresses a playbook. The pipeline holds the caller's rights against it.
 type PlaybookRef struct {
 	Name string `path:"name" doc:"The playbook"`
 }
@@ -61,7 +61,10 @@ func (tx *Tx) change(name string, commands ...domain.Command[playbook.State]) (*
 		return nil, err
 	}
 	after := book.state()
-	err := tx.mayUse(before, after.Settings.Samples)
+	var err error
+	if after.Settings.Samples != before.Settings.Samples {
+		err = tx.mayUse(before, after.Settings.Samples)
+	}
 	for _, id := range before.Evaluations() {
 		if !slices.Contains(after.Evaluations(), id) {
 			err = cmp.Or(err, tx.evaluation(id).do(evaluation.Stop{Reason: "it was cancelled"}))
@@ -144,7 +147,7 @@ var ListPlaybooks = define(Spec{
 	Name: "list_playbooks", Route: "GET /v1/playbooks", Needs: access.Serve, Filters: true,
 	Summary: "List the playbooks by name",
 }, func(tx *Tx, in *Paging) (Page[projections.PlaybookSummary], error) {
-	items, err := tx.service.Decisions.Playbooks(tx.ctx, tx.Caller.Workspace, in.After, tx.Caller.Key.Playbooks, in.size()+1)
+	items, err := tx.service.Decisions.Playbooks(tx.ctx, tx.Caller.Workspace, in.After, tx.Caller.Among(access.PlaybookKind, access.Serve), in.size()+1)
 	return pageOf(items, *in, func(last projections.PlaybookSummary) string { return last.Name }), err
 })
 

@@ -78,6 +78,9 @@ var PushFile = define(Spec{
 		return Published{}, err
 	}
 	before := tx.playbook(in.Name).state()
+	if err := tx.mayBindNew(before, file.Content); err != nil {
+		return Published{}, err
+	}
 	after, err := tx.change(in.Name,
 		playbook.Configure{Settings: file.Settings},
 		playbook.Push{Header: file.Header, Content: file.Content, Rationale: in.Rationale, WinRate: tx.winRateIfKnown(in.Name)})
@@ -142,7 +145,7 @@ var EditDraft = define(Spec{
 	Name: "edit_draft", Route: "PUT /v1/playbooks/{name}/draft", Needs: access.Edit, MaxBody: maxContentBody,
 	Summary: "Replace the draft, or create a playbook with one. A stale revision is a conflict",
 }, func(tx *Tx, in *PlaybookWith[playbook.EditDraft]) (playbook.Draft, error) {
-	if err := domain.CheckName("name", in.Name); err != nil {
+	if err := cmp.Or(domain.CheckName("name", in.Name), tx.mayBindNew(tx.playbook(in.Name).state(), in.Body.Content)); err != nil {
 		return playbook.Draft{}, err
 	}
 	state, err := tx.change(in.Name, in.Body)

@@ -90,7 +90,8 @@ func (tx *Tx) chosenRuns(in *RunChoice) (rated []ratedRun, err error) {
 	case (choice.Playbook == "") == (len(choice.Runs) == 0) || len(choice.Runs) > maxCasesFromRuns:
 		return nil, domain.BadField("runs", "must hold 1 to %d ids, unless a playbook is given instead", maxCasesFromRuns)
 	case choice.Playbook != "":
-		if _, err := tx.existing(choice.Playbook); err != nil {
+		_, missing := tx.existing(choice.Playbook)
+		if err := cmp.Or(tx.Caller.On(access.Playbook(choice.Playbook)).Require(access.ViewRuns), missing); err != nil {
 			return nil, err
 		}
 		if rated, err = tx.ratedRuns(choice.Playbook, maxCasesFromRuns); err == nil && len(rated) == 0 {

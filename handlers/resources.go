@@ -33,10 +33,22 @@ func noResource(id string) error {
 	return domain.NotFound.Errorf(string(kind)+"_not_found", "there is no %s named %.100q", kind, name)
 }
 
-// ResourceRef addresses a skill or a context file.
-type ResourceRef struct {
-	Name string `path:"name"`
+// textRef addresses a skill or a context file.
+type textRef interface{ id() string }
+
+// SkillRef addresses a skill. The pipeline keeps a private one from those who have no right to it.
+type SkillRef struct {
+	Name string `path:"name" doc:"The skill"`
 }
+
+func (r SkillRef) id() string { return resource.Skill.ID(r.Name) }
+
+// ContextFileRef addresses a context file.
+type ContextFileRef struct {
+	Name string `path:"name" doc:"The context file"`
+}
+
+func (r ContextFileRef) id() string { return resource.ContextFile.ID(r.Name) }
 
 // saveResource makes the next version, and has the suites that watch it owe a run against the one before.
 func (tx *Tx) saveResource(text resource.Text) (resource.Text, error) {
@@ -65,25 +77,51 @@ func (tx *Tx) saveResource(text resource.Text) (resource.Text, error) {
 
 // SkillUpload is a SKILL.md file.
 type SkillUpload struct {
-	ResourceRef
-	Body []byte
+	SkillRef
+	Private bool `query:"private" doc:"Keep a new skill to the caller, until it is shared"`
+	Body    []byte
 }
 
 // SaveSkill stores a skill.
 var SaveSkill = define(Spec{
-	Name: "save_skill", Route: "PUT /v1/skills/{name}", Needs: access.Edit,
+	Name: "save_skill", Route: "PUT /v1/skills/{name}", Needs: access.EditSkills,
 	Summary: "Save a SKILL.md file. Every playbook that binds it has the change from its next run",
 }, func(tx *Tx, in *SkillUpload) (resource.Text, error) {
 	file, _, err := playbookfile.Parse(in.Body)
 	if err != nil {
 		return resource.Text{}, err
 	}
-	return tx.saveResource(resource.Text{Kind: resource.Skill, Name: in.Name, Description: file.Content.Description, OnDemand: true, Body: file.Header + file.Content.Instructions})
+	text := resource.Text{Kind: resource.Skill, Name: in.Name, Description: file.Content.Description, OnDemand: true, Body: file.Header + file.Content.Instructions}
+	if in.Private {
+		if was := tx.resource(in.id()).state().Latest(); was.Version > 0 && was.Owner == "" {
+			return resource.Text{}, domain.Conflict.Errorf("already_shared", "the skill %q is shared, and cannot be made private: save yours under another name", in.Name).OnField("private")
+		}
+		text.Owner = tx.env.Actor.Name
+	}
+	return tx.saveResource(text)
+})
+
+// ShareSkill opens a private skill to the workspace.
+var ShareSkill = define(Spec{
+	Name: "share_skill", Route: "POST /v1/skills/{name}/share", Needs: access.EditSkills,
+	Summary: "Share a private skill with the whole workspace, for good. Only its owner or an admin can",
+}, func(tx *Tx, in *SkillRef) (resource.Text, error) {
+	skill := tx.resource(in.id())
+	switch was := skill.state().Latest(); {
+	case was.Version == 0:
+		return resource.Text{}, noResource(in.id())
+	case was.Owner != "" && was.Owner != tx.env.Actor.Name && !tx.Caller.Has(access.Manage):
+		return resource.Text{}, domain.Forbidden.Errorf("forbidden", "only its owner or an admin can share a skill")
+	}
+	err := skill.do(resource.Share{})
+	shared := skill.state().Latest()
+	shared.Body = ""
+	return shared, err
 })
 
 // ContextUpload is a context file.
 type ContextUpload struct {
-	ResourceRef
+	ContextFileRef
 	Description string `query:"description"`
 	OnDemand    bool   `query:"on_demand" doc:"The agent reads it when it needs it, instead of always having it"`
 	Body        []byte
@@ -91,7 +129,7 @@ type ContextUpload struct {
 
 // SaveContextFile stores a context file.
 var SaveContextFile = define(Spec{
-	Name: "save_context_file", Route: "PUT /v1/context-files/{name}", Needs: access.Edit,
+	Name: "save_context_file", Route: "PUT /v1/context-files/{name}", Needs: access.EditContext,
 	Summary: "Save a context file. Every playbook that binds it has the change from its next run",
 }, func(tx *Tx, in *ContextUpload) (resource.Text, error) {
 	return tx.saveResource(resource.Text{Kind: resource.ContextFile, Name: in.Name, Description: in.Description, OnDemand: in.OnDemand, Body: string(in.Body)})
@@ -99,22 +137,38 @@ var SaveContextFile = define(Spec{
 
 // The reads of each kind.
 var (
-	GetSkill, ListSkills             = defineResourceReads(resource.Skill, "/v1/skills")
-	GetContextFile, ListContextFiles = defineResourceReads(resource.ContextFile, "/v1/context-files")
+	GetSkill, ListSkills             = defineResourceReads[SkillRef](resource.Skill, "/v1/skills")
+	GetContextFile, ListContextFiles = defineResourceReads[ContextFileRef](resource.ContextFile, "/v1/context-files")
 )
 
-func defineResourceReads(kind resource.Kind, path string) (*Operation[ResourceRef, resource.Text], *Operation[Paging, Page[resource.Text]]) {
+func defineResourceReads[Ref textRef](kind resource.Kind, path string) (*Operation[Ref, resource.Text], *Operation[Paging, Page[resource.Text]]) {
 	get := define(Spec{Name: "get_" + string(kind), Route: "GET " + path + "/{name}", Needs: access.Read, Summary: "Read a " + kind.String()},
-		func(tx *Tx, in *ResourceRef) (resource.Text, error) {
-			if text := tx.resource(kind.ID(in.Name)).state().Latest(); text.Version > 0 {
+		func(tx *Tx, in *Ref) (resource.Text, error) {
+			if text := tx.resource((*in).id()).state().Latest(); text.Version > 0 {
 				return text, nil
 			}
-			return resource.Text{}, noResource(kind.ID(in.Name))
+			return resource.Text{}, noResource((*in).id())
 		})
-	list := define(Spec{Name: "list_" + string(kind) + "s", Route: "GET " + path, Needs: access.Read, Summary: "List the " + kind.String() + "s by name, without their text"},
+	list := define(Spec{Name: "list_" + string(kind) + "s", Route: "GET " + path, Needs: access.Read, Filters: true, Summary: "List the " + kind.String() + "s by name, without their text"},
 		func(tx *Tx, in *Paging) (Page[resource.Text], error) {
-			items, err := tx.service.Decisions.Resources(tx.ctx, tx.Caller.Workspace, kind, in.After, in.size()+1)
+			items, err := tx.visibleTexts(kind, in.After, in.size()+1)
 			return pageOf(items, *in, func(last resource.Text) string { return last.Name }), err
 		})
 	return get, list
+}
+
+// visibleTexts lists at least limit of the skills or context files that the caller may read, if there are that many.
+func (tx *Tx) visibleTexts(kind resource.Kind, after string, limit int) (visible []resource.Text, err error) {
+	among, err := tx.listable(string(kind))
+	for more := true; more && err == nil && len(visible) < limit; {
+		var texts []resource.Text
+		texts, err = tx.service.Decisions.Resources(tx.ctx, tx.Caller.Workspace, kind, after, among, limit)
+		for _, text := range texts {
+			if after = text.Name; tx.Caller.On(access.Resource(kind.ID(text.Name))).PrivateTo(text.Owner).Has(access.Read) {
+				visible = append(visible, text)
+			}
+		}
+		more = len(texts) == limit
+	}
+	return visible, err
 }

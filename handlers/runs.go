@@ -111,7 +111,7 @@ var ReportRuns = define(Spec{
 
 // completeRun checks a run, and fills in what was left out.
 func (tx *Tx) completeRun(r *run.Run) error {
-	if err := cmp.Or(r.Validate(tx.env.Now), tx.Caller.Reach(r.Playbook)); err != nil {
+	if err := cmp.Or(r.Validate(tx.env.Now), tx.Caller.On(access.Playbook(r.Playbook)).Require(access.Report)); err != nil {
 		return err
 	}
 	state, _, err := tx.recall(r.Playbook, When{})
@@ -213,13 +213,16 @@ type RunRef struct {
 }
 
 // story returns what is known of a run, everything that this process has acknowledged included.
-func (tx *Tx) story(id string) (run.Story, error) {
+func (tx *Tx) story(id string) (run.Story, error) { return tx.storyFor(id, access.ViewRuns) }
+
+// storyFor is story for a caller who needs some permission on the run's playbook.
+func (tx *Tx) storyFor(id string, needs access.Permission) (run.Story, error) {
 	if err := cmp.Or(run.CheckLabel("id", id), tx.service.waitForRuns(tx.ctx, 0)); err != nil {
 		return run.Story{}, err
 	}
 	story, err := tx.service.Runs.Story(tx.ctx, tx.Caller.Workspace, tx.runKey(id))
 	if story.Run != nil {
-		err = tx.Caller.Reach(story.Run.Playbook)
+		err = tx.Caller.On(access.Playbook(story.Run.Playbook)).Require(needs)
 	}
 	return story, err
 }

@@ -16,7 +16,7 @@ type credentials struct {
 func (c *credentials) project(stream domain.Stream, state any) {
 	if s, ok := state.(*access.State); ok {
 		for _, key := range s.Keys {
-			c.byHash.Store(key.Hash, &access.Caller{Workspace: stream.Workspace, Key: key})
+			c.byHash.Store(key.Hash, new(s.Caller(stream.Workspace, key)))
 		}
 	}
 }

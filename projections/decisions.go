@@ -18,6 +18,7 @@ import (
 	"pawl/domain/request"
 	"pawl/domain/resource"
 	"pawl/domain/suite"
+	"pawl/domain/workspace"
 	"pawl/eventstore"
 )
 
@@ -33,6 +34,7 @@ var Machines = []*domain.Definition{
 	request.Machine.Definition,
 	resource.Machine.Definition,
 	suite.Machine.Definition,
+	workspace.Machine.Definition,
 }
 
 // Decisions is the read models of the decision log.

@@ -82,25 +82,26 @@ func (d decoded) Scan(column any) error {
 	return json.Unmarshal([]byte(text), d.into)
 }
 
+// summaries lists a kind of thing by name: those among some names, or all if that is nil.
 func summaries[T any](ctx context.Context, d *Decisions, machine, workspace, after string, among []string, limit int) ([]T, error) {
 	return collect(ctx, d.db, func(summary *T) []any { return []any{decoded{summary}} },
 		`SELECT summary FROM directory WHERE machine = ?1 AND workspace = ?2 AND name > ?3
-		AND (?4 = '[]' OR name IN (SELECT value FROM json_each(?4))) ORDER BY name LIMIT ?5`, machine, workspace, after, list(among), limit)
+		AND (?6 OR name IN (SELECT value FROM json_each(?4))) ORDER BY name LIMIT ?5`, machine, workspace, after, list(among), limit, among == nil)
 }
 
-// Playbooks lists a workspace's playbooks by name: all of them, or those among some names.
+// Playbooks lists a workspace's playbooks by name.
 func (d *Decisions) Playbooks(ctx context.Context, workspace, after string, among []string, limit int) ([]PlaybookSummary, error) {
 	return summaries[PlaybookSummary](ctx, d, playbook.Machine.Name, workspace, after, among, limit)
 }
 
 // Datasets lists a workspace's datasets by name.
-func (d *Decisions) Datasets(ctx context.Context, workspace, after string, limit int) ([]DatasetSummary, error) {
-	return summaries[DatasetSummary](ctx, d, dataset.Machine.Name, workspace, after, nil, limit)
+func (d *Decisions) Datasets(ctx context.Context, workspace, after string, among []string, limit int) ([]DatasetSummary, error) {
+	return summaries[DatasetSummary](ctx, d, dataset.Machine.Name, workspace, after, among, limit)
 }
 
 // Resources lists a workspace's skills or context files by name.
-func (d *Decisions) Resources(ctx context.Context, workspace string, kind resource.Kind, after string, limit int) ([]resource.Text, error) {
-	return summaries[resource.Text](ctx, d, string(kind), workspace, after, nil, limit)
+func (d *Decisions) Resources(ctx context.Context, workspace string, kind resource.Kind, after string, among []string, limit int) ([]resource.Text, error) {
+	return summaries[resource.Text](ctx, d, string(kind), workspace, after, among, limit)
 }
 
 // WithSuites names a workspace's playbooks that have had suites.

@@ -18,11 +18,11 @@ func code(err error) string {
 }
 
 func TestKeys(t *testing.T) {
-	issue := func(id string, grant Grant) IssueKey {
-		grant.Name = id
-		return IssueKey{ID: id, Hash: Hash(id), Grant: grant}
+	issue := func(id string, terms Terms) IssueKey {
+		terms.Name = id
+		return IssueKey{ID: id, Hash: Hash(id), Terms: terms}
 	}
-	owner := Grant{Role: Admin, Installation: true}
+	owner := Terms{Role: Admin, Installation: true}
 	var s State
 	for _, step := range []struct {
 		name    string
@@ -31,13 +31,13 @@ func TestKeys(t *testing.T) {
 		refused string
 	}{
 		{"the first key", issue("owner", owner), 1, ""},
-		{"a lesser admin", issue("admin", Grant{Role: Admin}), 1, ""},
-		{"an unknown role", issue("x", Grant{Role: "root"}), 0, "invalid_field"},
-		{"no name", issue("", Grant{Role: Viewer}), 0, "invalid_field"},
-		{"already expired", issue("x", Grant{Role: Viewer, ExpiresAt: now}), 0, "invalid_field"},
-		{"an empty scope is not every playbook", issue("x", Grant{Role: Runtime, Playbooks: []string{}}), 0, "invalid_field"},
-		{"a scoped admin", issue("x", Grant{Role: Admin, Playbooks: []string{"support"}}), 0, "invalid_field"},
-		{"a lesser admin cannot revoke the owner", RevokeKey{ID: "owner", By: Caller{Key: Key{ID: "admin", Grant: Grant{Role: Admin}}}}, 0, "forbidden"},
+		{"a lesser admin", issue("admin", Terms{Role: Admin}), 1, ""},
+		{"an unknown role", issue("x", Terms{Role: "root"}), 0, "invalid_field"},
+		{"no name", issue("", Terms{Role: Viewer}), 0, "invalid_field"},
+		{"already expired", issue("x", Terms{Role: Viewer, ExpiresAt: now}), 0, "invalid_field"},
+		{"an empty scope is not every playbook", issue("x", Terms{Role: Runtime, Playbooks: []string{}}), 0, "invalid_field"},
+		{"a scoped admin", issue("x", Terms{Role: Admin, Playbooks: []string{"support"}}), 0, "invalid_field"},
+		{"a lesser admin cannot revoke the owner", RevokeKey{ID: "owner", By: Caller{Key: Key{ID: "admin", Terms: Terms{Role: Admin}}}}, 0, "forbidden"},
 		{"nobody can revoke the last one", RevokeKey{ID: "owner", By: System("default")}, 0, "last_admin_key"},
 		{"a successor", issue("heir", owner), 1, ""},
 		{"makes it possible", RevokeKey{ID: "owner", By: System("default")}, 1, ""},
@@ -53,7 +53,7 @@ func TestKeys(t *testing.T) {
 			e.Apply(&s, domain.Env{})
 		}
 	}
-	expiring := Key{Grant: Grant{ExpiresAt: now}}
+	expiring := Key{Terms: Terms{ExpiresAt: now}}
 	if code(s.Keys[0].Usable(now)) != "key_revoked" || code(expiring.Usable(now)) != "key_expired" || expiring.Usable(now.Add(-1)) != nil {
 		t.Error("a key is usable until it is revoked or expires, and no longer")
 	}
@@ -68,13 +68,13 @@ func TestRoles(t *testing.T) {
 		Admin:   {Anyone, Serve, Report, Read, ViewRuns, Edit, Evaluate, Manage},
 	} {
 		for _, p := range []Permission{Anyone, Serve, Report, Read, ViewRuns, Edit, Evaluate, Manage, Install, Work} {
-			if err := (Caller{Key: Key{Grant: Grant{Role: role}}}).Require(p); (err == nil) != slices.Contains(want, p) {
+			if err := (Caller{Key: Key{Terms: Terms{Role: role}}}).Require(p); (err == nil) != slices.Contains(want, p) {
 				t.Errorf("the role %q asks for %s: %v", role, p, err)
 			}
 		}
 	}
-	scoped := Caller{Key: Key{Grant: Grant{Playbooks: []string{"support"}}}}
-	if scoped.Reach("support") != nil || scoped.Reach("sales") == nil {
+	scoped := Caller{Key: Key{Terms: Terms{Role: Viewer, Playbooks: []string{"support"}}}}
+	if !scoped.On(Playbook("support")).Has(Read) || scoped.On(Playbook("sales")).Has(Read) || scoped.On(Dataset("support")).Has(Read) {
 		t.Error("a scoped key reaches its own playbooks, and no others")
 	}
 }

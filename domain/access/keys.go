@@ -1,9 +1,10 @@
-// Package access is the state machine of one workspace's keys, and says what each may do.
+// Package access is the state machine of one workspace's members and keys, and says what each may do.
 package access
 
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"slices"
 	"time"
 
@@ -13,19 +14,22 @@ import (
 // ID is the id of a workspace's only instance of the machine.
 const ID = "keys"
 
-// Machine holds a workspace's keys, and records the people it has erased.
+// Machine holds a workspace's members and keys, and records the people it has erased.
 var Machine = domain.NewMachine("access", map[string]event{
-	"key_issued":    KeyIssued{},
-	"key_revoked":   KeyRevoked{},
-	"person_erased": PersonErased{},
+	"key_issued":     KeyIssued{},
+	"key_revoked":    KeyRevoked{},
+	"member_put":     MemberPut{},
+	"member_removed": MemberRemoved{},
+	"person_erased":  PersonErased{},
 })
 
 type event = domain.Event[State]
 
-// Grant is what a key may do, and until when.
-type Grant struct {
+// Terms are what a key may do, and until when.
+type Terms struct {
 	Name         string    `json:"name"`
-	Role         Role      `json:"role" enum:"admin,editor,viewer,runtime"`
+	Member       string    `json:"member,omitempty" doc:"Whose key it is. It has their present rights, within its own role and playbooks"`
+	Role         Role      `json:"role,omitempty" enum:"admin,editor,viewer,runtime" doc:"Required, unless the key is a member's"`
 	Playbooks    []string  `json:"playbooks,omitempty" doc:"Limits the key to these playbooks"`
 	ExpiresAt    time.Time `json:"expires_at,omitzero"`
 	Installation bool      `json:"installation,omitempty" doc:"May also register models and create workspaces"`
@@ -34,10 +38,21 @@ type Grant struct {
 // Key is a credential, without its secret.
 type Key struct {
 	ID string `json:"id"`
-	Grant
+	Terms
 	Revoked bool `json:"revoked,omitempty"`
 	// Hash is stored in the event, and left out of every listing.
 	Hash string `json:"-"`
+}
+
+// Usable refuses a key that is revoked or has expired.
+func (k Key) Usable(now time.Time) error {
+	switch {
+	case k.Revoked:
+		return domain.Unauthenticated.Errorf("key_revoked", "this key has been revoked")
+	case !k.ExpiresAt.IsZero() && !now.Before(k.ExpiresAt):
+		return domain.Unauthenticated.Errorf("key_expired", "this key expired at %s", k.ExpiresAt.Format(time.RFC3339))
+	}
+	return nil
 }
 
 // Hash is the form in which a key's secret is stored.
@@ -46,13 +61,26 @@ func Hash(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// State is every key that a workspace has issued, oldest first.
+// State is a workspace's members, and every key that it has issued.
 type State struct {
-	Keys []Key
+	Members map[string]Member
+	Keys    []Key // oldest first
 }
 
 // Clone returns an independent copy.
-func (s State) Clone() State { return State{Keys: slices.Clone(s.Keys)} }
+func (s State) Clone() State {
+	members := map[string]Member{}
+	maps.Copy(members, s.Members)
+	return State{Members: members, Keys: slices.Clone(s.Keys)}
+}
+
+// Key returns a key by its id, or a refusal.
+func (s *State) Key(id string) (Key, error) {
+	if i := s.index(id); i >= 0 {
+		return s.Keys[i], nil
+	}
+	return Key{}, domain.NotFound.Errorf("key_not_found", "there is no key with the id %.100q", id)
+}
 
 func (s *State) index(id string) int {
 	return slices.IndexFunc(s.Keys, func(k Key) bool { return k.ID == id })
@@ -63,8 +91,10 @@ type IssueKey KeyIssued
 
 // Decide implements domain.Command.
 func (c IssueKey) Decide(s *State, env domain.Env) ([]event, error) {
-	switch {
-	case grants[c.Role] == nil:
+	switch _, known := s.Members[c.Member]; {
+	case c.Member != "" && !known:
+		return nil, noMember(c.Member).OnField("member")
+	case len(roles[c.Role]) == 0 && (c.Role != "" || c.Member == ""):
 		return nil, domain.BadField("role", "must be admin, editor, viewer or runtime")
 	case !c.ExpiresAt.IsZero() && !c.ExpiresAt.After(env.Now):
 		return nil, domain.BadField("expires_at", "is in the past")
@@ -72,8 +102,8 @@ func (c IssueKey) Decide(s *State, env domain.Env) ([]event, error) {
 		return nil, domain.BadField("playbooks", "cannot limit an admin key, which could issue itself a wider one")
 	case c.Playbooks != nil && len(c.Playbooks) == 0:
 		return nil, domain.BadField("playbooks", "is empty: name at least one, or leave it out for a key that reaches all")
-	case c.Installation && c.Role != Admin:
-		return nil, domain.BadField("installation", "is only for admin keys")
+	case c.Installation && (c.Role != Admin || c.Member != ""):
+		return nil, domain.BadField("installation", "is only for admin keys that belong to no member")
 	case slices.ContainsFunc(s.Keys, func(k Key) bool { return k.Hash == c.Hash }):
 		return nil, nil
 	}
@@ -92,12 +122,12 @@ func (c IssueKey) Decide(s *State, env domain.Env) ([]event, error) {
 type KeyIssued struct {
 	ID   string `json:"id"`
 	Hash string `json:"hash" doc:"SHA-256 of the secret"`
-	Grant
+	Terms
 }
 
 // Apply implements domain.Event.
 func (e KeyIssued) Apply(s *State, _ domain.Env) {
-	s.Keys = append(s.Keys, Key{ID: e.ID, Grant: e.Grant, Hash: e.Hash})
+	s.Keys = append(s.Keys, Key{ID: e.ID, Terms: e.Terms, Hash: e.Hash})
 }
 
 // RevokeKey ends a key.
@@ -108,23 +138,13 @@ type RevokeKey struct {
 
 // Decide implements domain.Command.
 func (c RevokeKey) Decide(s *State, env domain.Env) ([]event, error) {
-	i := s.index(c.ID)
-	if i < 0 {
-		return nil, domain.NotFound.Errorf("key_not_found", "there is no key with the id %.100q", c.ID)
-	}
-	key := s.Keys[i]
-	successor := func(k Key) bool {
-		return k.ID != key.ID && k.Role == Admin && k.Usable(env.Now) == nil && (k.Installation || !key.Installation)
-	}
-	switch {
-	case key.Revoked:
-		return nil, nil
+	switch key, err := s.Key(c.ID); {
+	case err != nil || key.Revoked:
+		return nil, err
 	case key.Installation && !c.By.Has(Install):
 		return nil, c.By.Require(Install)
-	case key.Role == Admin && !slices.ContainsFunc(s.Keys, successor):
-		return nil, domain.Conflict.Errorf("last_admin_key", "this is the last admin key of its kind: issue another first")
 	}
-	return []event{KeyRevoked{ID: c.ID}}, nil
+	return s.keepingAnAdmin(env, KeyRevoked{ID: c.ID})
 }
 
 // KeyRevoked records the end of a key.

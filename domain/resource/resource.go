@@ -14,7 +14,7 @@ import (
 const MaxBody = 512 << 10
 
 // Machine is a skill or a context file.
-var Machine = domain.NewMachine("resource", map[string]domain.Event[State]{"saved": Saved{}})
+var Machine = domain.NewMachine("resource", map[string]domain.Event[State]{"saved": Saved{}, "shared": Shared{}})
 
 // Kind tells skills from context files.
 type Kind string
@@ -44,6 +44,7 @@ type Text struct {
 	Version     int    `json:"version"`
 	Description string `json:"description,omitempty"`
 	OnDemand    bool   `json:"on_demand" doc:"The agent reads it when it needs it. Otherwise it follows the instructions"`
+	Owner       string `json:"private_to,omitempty" doc:"Whose private skill it is; absent once it is shared"`
 	Body        string `json:"body,omitempty"`
 }
 
@@ -63,12 +64,15 @@ func (s *State) Latest() Text {
 	return s.Versions[len(s.Versions)-1]
 }
 
-// Save makes the next version, unless the text is the same. Its Version is ignored.
+// Save makes the next version, unless the text is the same. Its Version is ignored, and so is its Owner after the first.
 type Save Text
 
 // Decide implements domain.Command.
 func (c Save) Decide(s *State, _ domain.Env) ([]domain.Event[State], error) {
-	switch c.Version = len(s.Versions); {
+	if c.Version = len(s.Versions); c.Version > 0 {
+		c.Owner = s.Latest().Owner
+	}
+	switch {
 	case strings.TrimSpace(c.Body) == "":
 		return nil, domain.BadField("body", "is empty")
 	case len(c.Body) > MaxBody:
@@ -89,3 +93,25 @@ type Saved struct {
 
 // Apply implements domain.Event.
 func (e Saved) Apply(s *State, _ domain.Env) { s.Versions = append(s.Versions, e.Text) }
+
+// Share opens a private skill to the whole workspace.
+type Share struct{}
+
+// Decide implements domain.Command.
+func (Share) Decide(s *State, _ domain.Env) ([]domain.Event[State], error) {
+	if s.Latest().Owner == "" {
+		return nil, nil
+	}
+	return []domain.Event[State]{Shared{}}, nil
+}
+
+// Shared records that a skill is no longer private.
+type Shared struct{}
+
+// Apply implements domain.Event.
+func (Shared) Apply(s *State, _ domain.Env) {
+	s.Versions = slices.Clone(s.Versions) // earlier states share the array
+	for i := range s.Versions {
+		s.Versions[i].Owner = ""
+	}
+}

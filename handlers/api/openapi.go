@@ -54,6 +54,9 @@ func (l *layout) describe(registry huma.Registry) *huma.Operation {
 	if spec.Needs != access.Anyone {
 		op.Security, op.Description = []map[string][]string{{"key": {}}}, fmt.Sprintf("Needs the permission `%s`.", spec.Needs)
 	}
+	for _, permission := range spec.Also {
+		op.Description += fmt.Sprintf(" Also needs `%s`.", permission)
+	}
 	for _, p := range l.params {
 		schema := huma.SchemaFromField(registry, p.StructField, "")
 		op.Parameters = append(op.Parameters, &huma.Param{Name: p.name, In: p.in, Required: p.in == "path", Description: schema.Description, Schema: schema})

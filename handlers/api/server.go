@@ -57,6 +57,9 @@ func New(service *handlers.Service, metrics *prometheus.Registry, log *zap.Logge
 		if len(call.Caller.Key.Playbooks) > 0 {
 			return access.ErrOutOfScope
 		}
+		if err := call.Caller.Require(access.Read); err != nil { // a grant is not enough
+			return err
+		}
 		if call.Caller.Workspace != installation.DefaultWorkspace {
 			return domain.Forbidden.Errorf("forbidden", "metrics cover every workspace, so they need a key of the default one")
 		}
@@ -88,7 +91,7 @@ func (s *server) handle(name string, serve func(http.ResponseWriter, *http.Reque
 	})
 }
 
-// keyed is handle for a caller with a permission. Anyone else is refused before their body is read.
+// keyed is handle for a caller with a permission on something. Anyone else is refused before their body is read.
 func (s *server) keyed(name string, needs access.Permission, serve func(http.ResponseWriter, *http.Request, handlers.Call) error) http.Handler {
 	return s.handle(name, func(w http.ResponseWriter, r *http.Request) error {
 		call, err := s.service.Authenticate(bearer(r))
@@ -97,7 +100,7 @@ func (s *server) keyed(name string, needs access.Permission, serve func(http.Res
 			return serve(w, r, handlers.Call{})
 		}
 		if err == nil {
-			err = call.Caller.Require(needs)
+			err = call.Caller.RequireSomewhere(needs)
 		}
 		if err != nil {
 			return err

@@ -16,7 +16,7 @@ func (s *session) keys() *cobra.Command {
 }
 
 func (s *session) keysCreate() *cobra.Command {
-	var in handlers.With[access.Grant]
+	var in handlers.With[access.Terms]
 	var days uint16
 	c := s.command("create NAME", "Create a key, and print its secret this once", "  pawl keys create shop-bot --role runtime --playbook support", cobra.ExactArgs(1), func(args []string) error {
 		if in.Body.Name = args[0]; days > 0 {

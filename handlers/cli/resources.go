@@ -26,11 +26,11 @@ func (s *session) readResource(kind resource.Kind, path string) (resource.Text, 
 }
 
 func (s *session) saveResource(text resource.Text) (resource.Text, error) {
-	ref := handlers.ResourceRef{Name: text.Name}
 	if text.Kind == resource.Skill {
-		return call(s, handlers.SaveSkill, handlers.SkillUpload{ResourceRef: ref, Body: []byte(text.Body)})
+		return call(s, handlers.SaveSkill, handlers.SkillUpload{SkillRef: handlers.SkillRef{Name: text.Name}, Body: []byte(text.Body)})
 	}
-	return call(s, handlers.SaveContextFile, handlers.ContextUpload{ResourceRef: ref, Description: text.Description, OnDemand: text.OnDemand, Body: []byte(text.Body)})
+	ref := handlers.ContextFileRef{Name: text.Name}
+	return call(s, handlers.SaveContextFile, handlers.ContextUpload{ContextFileRef: ref, Description: text.Description, OnDemand: text.OnDemand, Body: []byte(text.Body)})
 }
 
 func (s *session) skill() *cobra.Command {

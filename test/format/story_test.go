@@ -84,7 +84,7 @@ func record(t *testing.T) []line {
 func (a admin) issueOnce() handlers.IssuedKey {
 	a.t.Helper()
 	a.call.IdempotencyKey = "once"
-	return do(a, handlers.IssueKey, handlers.With[access.Grant]{Body: access.Grant{Name: "bot", Role: access.Runtime}})
+	return do(a, handlers.IssueKey, handlers.With[access.Terms]{Body: access.Terms{Name: "bot", Role: access.Runtime}})
 }
 
 func (a admin) administer() {

@@ -1,0 +1,63 @@
+package handlers
+
+import (
+	"cmp"
+	"slices"
+
+	"pawl/domain/access"
+	"pawl/domain/playbook"
+)
+
+// callerOf returns the present rights of one of the workspace's keys, or the refusal that the key would now meet.
+func (tx *Tx) callerOf(keyID string) (access.Caller, error) {
+	s := tx.keys(tx.Caller.Workspace).state()
+	key, err := s.Key(keyID)
+	if err = cmp.Or(err, key.Usable(tx.env.Now)); err != nil {
+		return access.Caller{}, err
+	}
+	return s.Caller(tx.Caller.Workspace, key), nil
+}
+
+// onText is the caller as seen on a skill or a context file, which may be private.
+func (tx *Tx) onText(id string) access.Caller {
+	return tx.Caller.On(access.Resource(id)).PrivateTo(tx.resource(id).state().Latest().Owner)
+}
+
+// mayBind refuses a skill or a context file that the caller may not read, since a playbook serves what it binds.
+func (tx *Tx) mayBind(id string) error { return tx.onText(id).Require(access.Read) }
+
+// mayBindNew is mayBind for all that content binds and the playbook does not already.
+func (tx *Tx) mayBindNew(s *playbook.State, content playbook.Content) (err error) {
+	known := bindings(s.Draft.Content)
+	for _, number := range []int{s.Live(), s.LastPush.Version} {
+		if v, none := s.Version(number); none == nil {
+			known = append(known, bindings(v.Content)...)
+		}
+	}
+	for _, id := range bindings(content) {
+		if !slices.Contains(known, id) {
+			err = cmp.Or(err, tx.mayBind(id))
+		}
+	}
+	return err
+}
+
+// mayUse refuses a dataset that the caller may not read. A key's scope covers the samples of its playbooks.
+func (tx *Tx) mayUse(s *playbook.State, dataset string) error {
+	caller := tx.Caller.On(access.Dataset(dataset))
+	switch dataset {
+	case "":
+		return nil
+	case s.Settings.Samples:
+		caller = caller.Unscoped()
+	}
+	return caller.Require(access.Read)
+}
+
+// listable names the datasets, skills or context files that the caller may read; nil stands for all of them.
+func (tx *Tx) listable(kind string) ([]string, error) {
+	if len(tx.Caller.Key.Playbooks) > 0 {
+		return nil, access.ErrOutOfScope
+	}
+	return tx.Caller.Among(kind, access.Read), nil
+}
