@@ -14,14 +14,14 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pawl/domain/model"
-	"pawl/domain/playbook"
+	"pawl/domain/variant"
 	"pawl/llm"
 )
 
 const mcpTimeout = time.Minute
 
 // connect opens a session with each MCP server, and lists the tools that the playbook allows.
-func connect(ctx context.Context, servers []model.Endpoint, bindings []playbook.MCPServer, getenv func(string) string) (tools []tool, disconnect func(), err error) {
+func connect(ctx context.Context, servers []model.Endpoint, bindings []variant.MCPServer, getenv func(string) string) (tools []tool, disconnect func(), err error) {
 	var sessions []*mcp.ClientSession
 	disconnect = func() {
 		for _, session := range sessions {
@@ -44,7 +44,7 @@ func connect(ctx context.Context, servers []model.Endpoint, bindings []playbook.
 				return nil, disconnect, unreachable(server)
 			}
 			if len(allowed) == 0 || slices.Contains(allowed, offered.Name) {
-				tools, missing = append(tools, remoteTool(server, session, offered)), slices.DeleteFunc(missing, func(name string) bool { return name == offered.Name })
+				tools, missing = append(tools, remoteTool(server, session, offered, slices.Contains(bindings[i].Approval, offered.Name))), slices.DeleteFunc(missing, func(name string) bool { return name == offered.Name })
 			}
 		}
 		if len(missing) > 0 {
@@ -59,11 +59,11 @@ func unreachable(server model.Endpoint) error {
 	return fmt.Errorf("the MCP server %q did not answer: check its URL and key", server.Name)
 }
 
-// remoteTool runs only what its server declares to be read-only.
-func remoteTool(server model.Endpoint, session *mcp.ClientSession, offered *mcp.Tool) tool {
+// remoteTool runs only what its server declares to be read-only, and that needs no approval.
+func remoteTool(server model.Endpoint, session *mcp.ClientSession, offered *mcp.Tool, asks bool) tool {
 	parameters, _ := offered.InputSchema.(map[string]any)
 	t := tool{Tool: llm.Tool{Name: notInToolNames.ReplaceAllString(offered.Name, "_"), Description: offered.Description, Parameters: parameters}}
-	if offered.Annotations == nil || !offered.Annotations.ReadOnlyHint {
+	if asks || offered.Annotations == nil || !offered.Annotations.ReadOnlyHint {
 		return t
 	}
 	t.run = func(ctx context.Context, _ *llm.Client, arguments json.RawMessage) (string, error) {

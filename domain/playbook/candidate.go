@@ -10,6 +10,7 @@ import (
 	"pawl/domain/model"
 	"pawl/domain/screen"
 	"pawl/domain/stats"
+	"pawl/domain/variant"
 )
 
 // idle refuses to start anything while a candidate is in its shadow test.
@@ -37,7 +38,7 @@ func (c Submit) Decide(s *State, _ domain.Env) ([]event, error) {
 	if err = cmp.Or(err, s.idle()); err != nil {
 		return nil, err
 	}
-	refusal := screen.Check(screen.Proposal{Current: live.Content.Instructions, Proposed: c.Instructions, MaxBytes: MaxInstructions, Cases: c.Specifics})
+	refusal := screen.Check(screen.Proposal{Current: live.Content.Instructions, Proposed: c.Instructions, MaxBytes: variant.MaxInstructions, Cases: c.Specifics})
 	if refusal = cmp.Or(refusal, s.triedBefore(c)); refusal != nil {
 		return []event{CandidateRefused{Origin: c.Origin, Code: refusal.Code, Reason: refusal.Reason}}, nil
 	}

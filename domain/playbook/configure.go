@@ -1,8 +1,6 @@
 package playbook
 
-import (
-	"pawl/domain"
-)
+import "pawl/domain"
 
 // Configure replaces the settings, without making a version.
 type Configure struct {
@@ -28,7 +26,7 @@ func (c Configure) Decide(s *State, _ domain.Env) ([]event, error) {
 
 // checksAlike reports whether sample answers that were clean under these settings still are under the other.
 func (s Settings) checksAlike(other Settings) bool {
-	return s.Samples == other.Samples && s.Agent == other.Agent && sameJSON(s.Guard(), other.Guard())
+	return s.Samples == other.Samples && s.Agent == other.Agent && domain.SameJSON(s.Guard(), other.Guard())
 }
 
 func (s Settings) testsAlike(other Settings) bool {

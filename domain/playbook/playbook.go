@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pawl/domain"
+	"pawl/domain/variant"
 )
 
 // Machine is a playbook.
@@ -40,6 +41,9 @@ var Machine = domain.NewMachine("playbook", map[string]event{
 })
 
 type event = domain.Event[State]
+
+// Content is what a version fixes.
+type Content = variant.Content
 
 // The work that a playbook can owe.
 const (

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"pawl/domain/variant"
 )
 
 const replaced = "version_retired version_went_live environment_changed"
@@ -16,7 +18,7 @@ func TestDrafts(t *testing.T) {
 		{name: "a stale edit is a conflict", given: drafted, when: edit(0, "Be kind."), refused: "stale_draft"},
 		{name: "an edit that changes nothing", given: drafted, when: edit(1, "Be brief.")},
 		{name: "instructions are required", when: edit(0, " \n"), refused: "invalid_field"},
-		{name: "instructions have a limit", when: edit(0, strings.Repeat("x", MaxInstructions+1)), refused: "too_large"},
+		{name: "instructions have a limit", when: edit(0, strings.Repeat("x", variant.MaxInstructions+1)), refused: "too_large"},
 		{name: "the first publish creates production, following", given: drafted, when: Publish{},
 			then: "version_published version_went_live environment_changed", versions: "live",
 			and: func(s *State) bool { return s.Environments[Production].Following && !s.Draft.Edited }},

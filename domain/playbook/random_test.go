@@ -39,17 +39,17 @@ func TestRandomCommands(t *testing.T) {
 			}
 			require("a failure is a refusal, and has no events", err == nil || domain.Refusal(err) != nil && len(b.log) == seen)
 			// The replay shares no memory with the book, so it shows any change that Decide or a clone made.
-			require("Decide and Clone leave the state alone", sameJSON(before, replayed) && sameHistory(&before, replayed))
+			require("Decide and Clone leave the state alone", domain.SameJSON(before, replayed) && sameHistory(&before, replayed))
 			for _, l := range b.log[seen:] {
 				require("every event can be replayed", l.apply(replayed) == nil)
 			}
-			require("replay gives the live state", sameJSON(b.State, replayed) && sameHistory(&b.State, replayed))
+			require("replay gives the live state", domain.SameJSON(b.State, replayed) && sameHistory(&b.State, replayed))
 			require("exactly one version is live", strings.Count(statuses(&b.State), string(Live)) == min(1, len(b.Versions)))
 			for i, v := range b.Versions {
 				was := Version{Status: Candidate}
 				if i < len(before.Versions) {
 					was = before.Versions[i]
-					require("a version's text never changes", sameJSON(was.Text, v.Text))
+					require("a version's text never changes", domain.SameJSON(was.Text, v.Text))
 				}
 				_, byPerson := c.(SetEnvironment)
 				require("numbers have no gaps", v.Number == i+1)

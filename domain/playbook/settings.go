@@ -35,7 +35,7 @@ type Settings struct {
 }
 
 // Equal reports whether both would be stored alike.
-func (s Settings) Equal(other Settings) bool { return sameJSON(s, other) }
+func (s Settings) Equal(other Settings) bool { return domain.SameJSON(s, other) }
 
 // Budget is the most that Pawl may spend on the playbook in a month.
 func (s Settings) Budget() domain.Money {

@@ -9,6 +9,7 @@ import (
 
 	"pawl/domain"
 	"pawl/domain/playbook"
+	"pawl/domain/variant"
 	"pawl/formats/playbookfile"
 )
 
@@ -86,7 +87,7 @@ func FuzzFormat(f *testing.F) {
 			Description:  text,
 			Vars:         map[string]string{text: text},
 			Skills:       []string{text},
-			Tools:        []playbook.Tool{{Name: "f", Parameters: map[string]any{text: []any{text, 1.5, nil}}}},
+			Tools:        []variant.Tool{{Name: "f", Parameters: map[string]any{text: []any{text, 1.5, nil}}}},
 			Extra:        map[string]json.RawMessage{text: quoted},
 		}})
 	})

@@ -10,6 +10,7 @@ import (
 
 	"pawl/domain"
 	"pawl/domain/playbook"
+	"pawl/domain/variant"
 	"pawl/formats/internal/plaintext"
 )
 
@@ -17,7 +18,7 @@ const (
 	maxHeader = 512 << 10
 
 	// MaxBytes is the size limit of a file. UTF-16 may double the size of its text.
-	MaxBytes = 2 * (maxHeader + playbook.MaxInstructions)
+	MaxBytes = 2 * (maxHeader + variant.MaxInstructions)
 
 	byteOrderMark = "\uFEFF"
 )

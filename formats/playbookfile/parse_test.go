@@ -12,6 +12,7 @@ import (
 
 	"pawl/domain"
 	"pawl/domain/playbook"
+	"pawl/domain/variant"
 	"pawl/formats/playbookfile"
 )
 
@@ -170,7 +171,7 @@ func TestRefusals(t *testing.T) {
 		{"alias cycle", withFrontMatter("a: &a [*a]"), "too_deep", "", 2},
 		{"deep nesting", withFrontMatter("a: " + strings.Repeat("[", 99) + strings.Repeat("]", 99)), "too_deep", "", 2},
 		{"long front matter", withFrontMatter("a: " + strings.Repeat("x", 512<<10)), "too_large", "", 1},
-		{"long instructions", strings.Repeat("x", playbook.MaxInstructions+1), "too_large", "instructions", 1},
+		{"long instructions", strings.Repeat("x", variant.MaxInstructions+1), "too_large", "instructions", 1},
 		{"long file", strings.Repeat("x", playbookfile.MaxBytes+1), "too_large", "", 0},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -1,7 +1,8 @@
-package playbook
+// Package variant holds the content of a playbook, whether it is a version, a
+// draft, or one of those with suggestions written in.
+package variant
 
 import (
-	"bytes"
 	"encoding/json"
 	"strings"
 
@@ -56,20 +57,14 @@ type Specialist struct {
 
 // MCPServer binds a registered MCP server and says which of its tools are allowed.
 type MCPServer struct {
-	Name  string   `json:"name"`
-	Tools []string `json:"tools,omitempty"`
+	Name     string   `json:"name"`
+	Tools    []string `json:"tools,omitempty" doc:"All of them, if there are none"`
+	Approval []string `json:"approval,omitempty" doc:"The tools whose every call a person must approve"`
 }
 
 // Equal reports whether both would be stored alike.
 func (c Content) Equal(other Content) bool {
-	return c.Instructions == other.Instructions && sameJSON(c, other)
-}
-
-// sameJSON compares stored forms, in which nil and empty collections are the same.
-func sameJSON(a, b any) bool {
-	first, errFirst := json.Marshal(a)
-	second, errSecond := json.Marshal(b)
-	return errFirst == nil && errSecond == nil && bytes.Equal(first, second)
+	return c.Instructions == other.Instructions && domain.SameJSON(c, other)
 }
 
 // Validate refuses content that could not be served or sent to a model.
