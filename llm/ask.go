@@ -30,7 +30,8 @@ const shapeInstruction = "Reply with one JSON object and nothing else. It must m
 //
 // The model writes the fields in their order in T, so put reasons before verdicts.
 // A field is required unless it is omitempty or omitzero. The tags doc, enum, minimum,
-// maximum, minLength, maxLength, minItems and maxItems describe and limit it.
+// maximum, minLength, maxLength, minItems and maxItems describe and limit it. The tag
+// choices is an enum that is not enforced, and lenient lets a required field be left out.
 // Ask panics if T has no schema, or one over 4 KiB.
 func Ask[T any](ctx context.Context, c *Client, p model.Profile, r Request) (T, model.Bill, error) {
 	var answer, none T
@@ -78,7 +79,8 @@ func compile(schema *schema) (*shape, error) {
 		return nil, fmt.Errorf("its schema has %d bytes, and quotes allow for %d", len(text), maxSchemaBytes)
 	}
 	var document any
-	if err := json.Unmarshal(text, &document); err != nil {
+	enforced, err := json.Marshal(schema.enforced())
+	if err = errors.Join(err, json.Unmarshal(enforced, &document)); err != nil {
 		return nil, err
 	}
 	const address = "urn:pawl:reply"

@@ -27,6 +27,10 @@ type schema struct {
 	Properties  properties  `json:"properties,omitempty"`
 	Required    []string    `json:"required,omitempty"`
 	Additional  any         `json:"additionalProperties,omitempty"` // false for a struct, a schema for a map
+
+	// A model is asked for more than its reply is held to, where one bad item should not cost all the others.
+	choices bool // the enum is only asked for
+	lenient bool // it is asked for, and may be left out
 }
 
 type property struct {
@@ -101,7 +105,8 @@ func fieldSchema(field reflect.StructField) *schema {
 	value := cmp.Or(s.Items, s) // on a list, the other limits are on each item
 	value.Minimum, value.Maximum = number("minimum"), number("maximum")
 	value.MinLength, value.MaxLength = number("minLength"), number("maxLength")
-	if enum, ok := field.Tag.Lookup("enum"); ok {
+	s.lenient, value.choices = field.Tag.Get("lenient") != "", field.Tag.Get("choices") != ""
+	if enum := cmp.Or(field.Tag.Get("enum"), field.Tag.Get("choices")); enum != "" {
 		for choice := range strings.SplitSeq(enum, ",") {
 			if value.Type == "string" {
 				value.Enum = append(value.Enum, choice)
@@ -111,6 +116,23 @@ func fieldSchema(field reflect.StructField) *schema {
 		}
 	}
 	return s
+}
+
+// enforced is the schema that a reply is held to.
+func (s *schema) enforced() *schema {
+	held := *s
+	if held.Properties, held.Required = nil, slices.Clone(s.Required); s.choices {
+		held.Enum = nil
+	}
+	if s.Items != nil {
+		held.Items = s.Items.enforced()
+	}
+	for _, p := range s.Properties {
+		if held.Properties = append(held.Properties, property{p.name, p.schema.enforced()}); p.schema.lenient {
+			held.Required = slices.DeleteFunc(held.Required, func(name string) bool { return name == p.name })
+		}
+	}
+	return &held
 }
 
 // strict reports whether OpenAI can enforce s: every value has a type, and every object has fixed fields.
@@ -156,7 +178,7 @@ func (s *schema) tidyObject(object map[string]any) map[string]any {
 		}
 	}
 	for _, p := range s.Properties {
-		if value, ok := object[p.name]; ok && (value != nil || slices.Contains(s.Required, p.name)) {
+		if value, ok := object[p.name]; ok && (value != nil || slices.Contains(s.Required, p.name) && !p.schema.lenient) {
 			tidied[p.name] = p.schema.tidy(value)
 		}
 	}

@@ -108,3 +108,10 @@ func uniqueNames[T any](field string, items []T, nameOf func(T) string) error {
 	}
 	return nil
 }
+
+// Clone returns a copy that may be changed in place.
+func (c Content) Clone() (clone Content) {
+	text, _ := json.Marshal(c) // it is stored in this form
+	_ = json.Unmarshal(text, &clone)
+	return clone
+}

@@ -63,12 +63,14 @@ var shapes = []shape{
 }
 
 // Find returns the sensitive things in text.
-func Find(text string) []Item {
+func Find(text string) []Item { return find(text, func(Kind) bool { return true }) }
+
+func find(text string, wanted func(Kind) bool) []Item {
 	var items []Item
 	for line := range strings.Lines(words.Plain(text)) {
 		lower := strings.ToLower(line)
 		for _, s := range shapes {
-			if !slices.ContainsFunc(s.cues, func(cue string) bool { return strings.Contains(lower, cue) }) {
+			if !wanted(s.kind) || !slices.ContainsFunc(s.cues, func(cue string) bool { return strings.Contains(lower, cue) }) {
 				continue
 			}
 			for _, match := range s.pattern.FindAllStringSubmatch(line, -1) {
@@ -146,4 +148,23 @@ func iban(text string) bool {
 		}
 	}
 	return remainder == 1
+}
+
+// Masked stands in for a credential.
+const Masked = "[credential]"
+
+var privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|$)`)
+
+// Redact masks the credentials in a text.
+func Redact(text string) string {
+	if strings.Contains(text, "PRIVATE KEY") {
+		text = privateKey.ReplaceAllString(text, Masked)
+	}
+	for _, item := range find(text, func(kind Kind) bool { return kind == Credential }) {
+		if !strings.Contains(text, item.Text) { // typography hid it
+			text = words.Plain(text)
+		}
+		text = strings.ReplaceAll(text, item.Text, Masked)
+	}
+	return text
 }

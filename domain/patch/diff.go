@@ -1,0 +1,63 @@
+package patch
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
+)
+
+// Op is what became of a piece of text.
+type Op string
+
+// The ops.
+const (
+	Kept    Op = "kept"
+	Removed Op = "removed"
+	Added   Op = "added"
+)
+
+// Piece is part of a diff.
+type Piece struct {
+	Op   Op     `json:"op" enum:"kept,removed,added"`
+	Text string `json:"text"`
+}
+
+// Scripts that have no spaces are compared a character at a time.
+var word = regexp.MustCompile(`(?s)[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[^\s\pP\pS\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+|.`)
+
+// Words compares two texts word by word. Changes with only a space between them read as one.
+func Words(before, after string) []Piece {
+	return diff(word.FindAllString(before, -1), word.FindAllString(after, -1))
+}
+
+// Lines compares two texts line by line.
+func Lines(before, after string) []Piece {
+	return diff(slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after)))
+}
+
+func diff(before, after []string) []Piece {
+	var changes []lcs.Diff
+	for _, d := range lcs.DiffLines(before, after) {
+		if last := len(changes) - 1; last >= 0 && d.Start == changes[last].End+1 && before[d.Start-1] == " " {
+			changes[last].End, changes[last].ReplEnd = d.End, d.ReplEnd
+		} else {
+			changes = append(changes, d)
+		}
+	}
+	pieces, at := []Piece{}, 0
+	add := func(op Op, tokens []string) {
+		if len(tokens) > 0 {
+			pieces = append(pieces, Piece{op, strings.Join(tokens, "")})
+		}
+	}
+	for _, d := range changes {
+		add(Kept, before[at:d.Start])
+		add(Removed, before[d.Start:d.End])
+		add(Added, after[d.ReplStart:d.ReplEnd])
+		at = d.End
+	}
+	add(Kept, before[at:])
+	return pieces
+}
