@@ -181,3 +181,12 @@ func TestAShadowTestGoesOnAfterARestartAndRepeatsNoCall(t *testing.T) {
 		t.Errorf("the test made %d calls, want 36", calls)
 	}
 }
+
+func TestOneSampleCanPromoteNothing(t *testing.T) {
+	t.Parallel()
+	p := shop(t, piloted(thin))
+	p.Do("POST /v1/datasets/faq/cases?replace=true", samples(topics[:1], "train")).OK()
+	submit(p.Caller, thorough).OK()
+	p.Settle()
+	p.Get(support).Has(object{"version": 1, "versions.0.state": "rejected", "versions.0.comparison.verdict": "not_proved"})
+}

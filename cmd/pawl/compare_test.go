@@ -172,3 +172,15 @@ func TestSteadyAsksEverythingTwice(t *testing.T) {
 	stdout, _ = d.run(1, "steady old.md cases.jsonl --yes")
 	says(t, stdout, "2 of 5 cases went both ways", "unsteady")
 }
+
+func TestWhatTheFilesBindIsGivenOnTheCommandLine(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "", "", "ab")
+	d.write("new.md", "---\nmodel: larger\ncontext_files: [stock]\n---\nAnswer.\n")
+	d.write("stock.md", knowing("ab"))
+	_, stderr := d.run(2, compareFiles+"--yes --context stock.md")
+	says(t, stderr, "--price larger=")
+	_, stderr = d.run(2, compareFiles+"--yes --price larger=0,0")
+	says(t, stderr, `"stock"`)
+	d.compare(0, "--price larger=0,0 --context stock.md").Has(object{"fixed": 2, "candidate.cost_per_answer_usd": 0})
+}

@@ -95,13 +95,13 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// keep VARIABLE FILE PATTERN sets a variable to the pattern's first match.
+// keep VARIABLE FILE PATTERN sets a variable to the pattern's first match, or to its last group if it has any.
 func keep(ts *testscript.TestScript, _ bool, args []string) {
-	match := regexp.MustCompile(args[2]).FindString(ts.ReadFile(args[1]))
-	if match == "" {
+	match := regexp.MustCompile(args[2]).FindStringSubmatch(ts.ReadFile(args[1]))
+	if match == nil {
 		ts.Fatalf("%s has no %s", args[1], args[2])
 	}
-	ts.Setenv(args[0], match)
+	ts.Setenv(args[0], match[len(match)-1])
 }
 
 // isjson wants the last output to be one JSON value and nothing else.
