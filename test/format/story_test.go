@@ -158,7 +158,7 @@ var regression = handlers.SuiteRef{PlaybookRef: ref("clerk"), Suite: "regression
 // guard has a version fail production's guard, and go live by hand on a person's grade.
 func (a admin) guard() {
 	const clerk = "---\ncontext_files: [hours]\n---\n- About coat: 30 days\n- About refunds: "
-	do(a, handlers.SaveContextFile, handlers.ContextUpload{ResourceRef: handlers.ResourceRef{Name: "hours"}, Body: []byte("We open at nine.")})
+	do(a, handlers.SaveContextFile, handlers.ContextUpload{ContextFileRef: handlers.ContextFileRef{Name: "hours"}, Body: []byte("We open at nine.")})
 	a.push("clerk", clerk+"same card\n")
 	spare := handlers.SuiteRef{PlaybookRef: ref("clerk"), Suite: "spare"}
 	for _, saved := range []handlers.SuiteRef{regression, spare} {
