@@ -46,18 +46,19 @@ func (l *Lessons) Add(a Attempt) {
 // Brief is all that the writer is shown. None of its parts can hold a run.
 type Brief struct {
 	Playbook *playbook.State // one that owes a rewrite
+	House    string          // the instructions that it adds to, if any
 	Samples  []dataset.Sample
 	Lessons  Lessons // empty if the server has restarted since the check
 }
 
 // page is a Brief as its template reads it.
 type page struct {
-	Instructions, Summary string
-	WinRate               stats.Record
-	Misses, Passes        []example
-	Labels, Variables     []string
-	Failures              []string
-	Guard                 scoring.Guard
+	House, Instructions, Summary string
+	WinRate                      stats.Record
+	Misses, Passes               []example
+	Labels, Variables            []string
+	Failures                     []string
+	Guard                        scoring.Guard
 }
 
 type example struct {
@@ -75,7 +76,7 @@ func (b Brief) instructions() string {
 func (b Brief) page() page {
 	finding := b.finding()
 	p := page{
-		Instructions: b.instructions(), Summary: finding.Summary, WinRate: finding.WinRate, Guard: b.Playbook.Settings.Guard(),
+		House: b.House, Instructions: b.instructions(), Summary: finding.Summary, WinRate: finding.WinRate, Guard: b.Playbook.Settings.Guard(),
 		Misses: b.misses(), Labels: b.labels(), Failures: b.failures(),
 	}
 	for _, attempt := range b.Lessons.passes {

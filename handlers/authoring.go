@@ -56,7 +56,7 @@ func describeWriting(id string, s *authoring.State) Writing {
 
 // caseBrief gathers what the helper is shown, and whose text is in it. Held-out cases stay unseen.
 func (tx *Tx) caseBrief(name string, live *playbook.Version, request CaseRequest) (brief calls.CaseBrief, people []string, err error) {
-	brief = calls.CaseBrief{Count: cmp.Or(request.Count, 10), Instructions: live.Content.Instructions, Topics: request.Topics}
+	brief = calls.CaseBrief{Count: cmp.Or(request.Count, 10), Instructions: tx.composed(name, live.Content).Instructions, Topics: request.Topics}
 	set := tx.dataset(request.Dataset).state()
 	tested, err := set.Cases(dataset.Span{Version: set.Version, Impersonal: true}, tx.unseal)
 	tested = slices.DeleteFunc(tested, func(c dataset.Numbered) bool { return c.Split == dataset.Holdout || c.Run != "" })
@@ -82,7 +82,7 @@ func (tx *Tx) caseBrief(name string, live *playbook.Version, request CaseRequest
 
 // WriteCases has a helper write cases.
 var WriteCases = define(Spec{
-	Name: "write_cases", Route: "POST /v1/playbooks/{name}/written-cases", Needs: access.Evaluate, Status: 202,
+	Name: "write_cases", Route: "POST /v1/playbooks/{name}/written-cases", Needs: access.Evaluate, Also: []access.Permission{access.ViewRuns}, Status: 202,
 	Summary: "Have a model write cases from rated runs and from topics that the dataset lacks. They are tagged model-written",
 }, func(tx *Tx, in *PlaybookWith[CaseRequest]) (Writing, error) {
 	state, err := tx.existing(in.Name)
@@ -93,10 +93,10 @@ var WriteCases = define(Spec{
 	if in.Body.Count < 0 || in.Body.Count > maxWritten {
 		err = domain.BadField("count", "must be from 1 to %d", maxWritten)
 	}
-	if err = cmp.Or(err, domain.CheckName("dataset", in.Body.Dataset), tx.mayUse(new(playbook.State), in.Body.Dataset)); err != nil {
+	if err = cmp.Or(err, domain.CheckName("dataset", in.Body.Dataset), tx.Caller.On(access.Dataset(in.Body.Dataset)).Require(access.Edit)); err != nil {
 		return Writing{}, err
 	}
-	request := authoring.Request{Playbook: in.Name, Dataset: in.Body.Dataset, Model: cmp.Or(state.Settings.WriterModel, live.Content.Model, model.Default)}
+	request := authoring.Request{Playbook: in.Name, Dataset: in.Body.Dataset, Model: cmp.Or(state.Settings.WriterModel, tx.composed(in.Name, live.Content).Model, model.Default)}
 	var author calls.Author
 	var noModel error
 	author.Profile, noModel = tx.pricedModel(request.Model)

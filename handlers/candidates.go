@@ -79,7 +79,7 @@ var SubmitCandidate = define(Spec{
 	Summary: "Shadow-test new instructions on the samples. They go live only if proved better",
 }, func(tx *Tx, in *PlaybookWith[Candidate]) (ShadowTest, error) {
 	state, err := tx.existing(in.Name)
-	if err = cmp.Or(err, domain.CheckNote("rationale", in.Body.Rationale)); err != nil {
+	if err = cmp.Or(err, domain.CheckNote("rationale", in.Body.Rationale), tx.mayUseSamples(in.Name)); err != nil {
 		return ShadowTest{}, err
 	}
 	test, err := tx.submit(in.Name, state, playbook.Submit{Origin: playbook.FromSubmission, Instructions: in.Body.Instructions, Rationale: in.Body.Rationale})
@@ -96,6 +96,7 @@ var SubmitCandidate = define(Spec{
 // Commission is what a worker needs in order to brief the writer.
 type Commission struct {
 	Playbook *playbook.State
+	House    string // the instructions that it adds to, if any
 	Samples  []dataset.Sample
 	Writer   model.Profile
 	Trouble  string // why there is no point in calling it
@@ -104,13 +105,13 @@ type Commission struct {
 
 // OpenRewrite reads what a rewrite needs.
 var OpenRewrite = define(Spec{Name: "open_rewrite", Needs: access.Work, Reads: true}, func(tx *Tx, in *PlaybookRef) (Commission, error) {
-	c := Commission{Playbook: tx.playbook(in.Name).state()}
+	c := Commission{Playbook: tx.playbook(in.Name).state(), House: tx.houseText(in.Name)}
 	if c.Playbook.Rewrite == nil {
 		return c, nil
 	}
 	content := c.Playbook.Versions[c.Playbook.Live()-1].Content
 	var noWriter, noTrial error
-	c.Writer, noWriter = tx.pricedModel(cmp.Or(c.Playbook.Settings.WriterModel, content.Model))
+	c.Writer, noWriter = tx.pricedModel(cmp.Or(c.Playbook.Settings.WriterModel, tx.composed(in.Name, content).Model))
 	c.trial, noTrial = tx.plan(in.Name, c.Playbook, &content.Instructions)
 	switch err := cmp.Or(c.Playbook.CanRewrite(c.Playbook.Rewrite.Finding), noWriter, noTrial); {
 	case lasting(err):

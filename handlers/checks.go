@@ -60,6 +60,9 @@ var CheckNow = define(Spec{
 	Name: "check_playbook", Route: "POST /v1/playbooks/{name}/check", Needs: access.Evaluate, BodyOptional: true,
 	Summary: "Run the autopilot check now. If it finds the playbook weak, a candidate is written and tested",
 }, func(tx *Tx, in *CheckRequest) (Check, error) {
+	if err := tx.mayUseSamples(in.Name); err != nil {
+		return Check{}, err
+	}
 	return tx.startCheck(in.Name)
 }).then(func(tx *Tx, in *CheckRequest, check Check) (Check, error) {
 	if tx.DryRun {

@@ -55,8 +55,9 @@ func (tx *Tx) fingerprint(plan evaluation.Plan, sides []playbook.Content, side i
 		p := tx.profiles()[cmp.Or(name, model.Default)]
 		return []any{p.BaseURL, p.Model, p.Price}
 	}
-	return digest(plan.Playbook, plan.Versions[side], plan.Bound[side], plan.Dataset, plan.Mode, plan.Guard, plan.Agent,
-		profile(sides[side].Model), profile(cmp.Or(plan.Judge, sides[0].Model)))
+	modelOf := func(side int) string { return tx.composedOn(plan.Playbook, plan.HouseVersion, sides[side]).Model }
+	return digest(plan.Playbook, plan.Versions[side], plan.HouseVersion, plan.Bound[side], plan.Dataset, plan.Mode, plan.Guard, plan.Agent,
+		profile(modelOf(side)), profile(cmp.Or(plan.Judge, modelOf(0))))
 }
 
 func digest(parts ...any) string {

@@ -9,7 +9,9 @@ import (
 
 	"pawl/domain"
 	"pawl/domain/access"
+	"pawl/domain/dataset"
 	"pawl/domain/installation"
+	"pawl/domain/resource"
 	"pawl/projections"
 )
 
@@ -20,6 +22,12 @@ var guardedEvents = map[string]access.Permission{
 	"authoring":                    access.ViewRuns,
 	"evaluation":                   access.ViewRuns,
 	"playbook.candidate_submitted": access.ViewRuns,
+}
+
+// toSee is the permission that an event of a type takes.
+func toSee(eventType string) access.Permission {
+	machine, _, _ := strings.Cut(eventType, ".")
+	return cmp.Or(guardedEvents[eventType], guardedEvents[machine], access.Read)
 }
 
 // EventQuery picks events.
@@ -36,11 +44,12 @@ var ListEvents = define(Spec{
 	Summary: "Read events after a position: a page, or with Accept: text/event-stream a stream that resumes by Last-Event-ID",
 }, func(tx *Tx, in *EventQuery) (Page[projections.Event], error) {
 	after, badCursor := in.number()
+	var barred error
 	if in.Playbook != "" || len(tx.Caller.Key.Playbooks) > 0 {
-		tx.Caller = tx.Caller.On(access.Playbook(in.Playbook))
+		barred = tx.Caller.On(access.Playbook(in.Playbook)).Require(access.Read)
 	}
 	types, err := tx.eventTypes(in.Type)
-	if err = cmp.Or(badCursor, err, tx.Caller.Require(access.Read)); err != nil {
+	if err = cmp.Or(badCursor, err, barred); err != nil {
 		return Page[projections.Event]{}, err
 	}
 	if in.Session != "" {
@@ -51,12 +60,32 @@ var ListEvents = define(Spec{
 		filter.Workspaces = append(filter.Workspaces, installation.Workspace)
 	}
 	events, more, err := tx.service.Decisions.Events(tx.ctx, filter)
-	page := Page[projections.Event]{Items: events}
-	if more {
+	page := Page[projections.Event]{Items: slices.DeleteFunc(slices.Clone(events), tx.hides)}
+	// The cursor also moves past what was hidden, so that a stream never reads that twice.
+	if more || len(page.Items) < len(events) {
 		page.Next = new(strconv.FormatUint(events[len(events)-1].Position, 10))
 	}
 	return page, err
 })
+
+// hides reports whether the caller lacks the right to an event, on the resource that it concerns.
+func (tx *Tx) hides(event projections.Event) bool {
+	if tx.Caller.Has(access.Manage) && len(tx.Caller.Key.Playbooks) == 0 {
+		return false
+	}
+	envelope, err := event.Envelope()
+	stream, caller := envelope.Stream(), tx.Caller
+	kind, _ := resource.Split(stream.ID)
+	switch {
+	case stream.Machine == resource.Machine.Name, envelope.Playbook == "" && (kind == resource.Skill || kind == resource.ContextFile):
+		caller = tx.onText(stream.ID)
+	case stream.Machine == dataset.Machine.Name:
+		caller = caller.On(access.Dataset(stream.ID))
+	case envelope.Playbook != "":
+		caller = caller.On(access.Playbook(envelope.Playbook))
+	}
+	return err != nil || !caller.Has(access.Read) || !caller.Has(toSee(envelope.Type))
+}
 
 // eventTypes returns those of the wanted types that the caller may see.
 func (tx *Tx) eventTypes(wanted string) ([]string, error) {
@@ -69,7 +98,7 @@ func (tx *Tx) eventTypes(wanted string) ([]string, error) {
 				if wanted != "" && pattern != name && pattern != machine.Name {
 					continue
 				}
-				if known = true; tx.Caller.Has(cmp.Or(guardedEvents[name], guardedEvents[machine.Name], access.Read)) {
+				if known = true; tx.Caller.RequireSomewhere(toSee(name)) == nil {
 					visible[name] = true
 				}
 			}

@@ -19,9 +19,10 @@ type Served struct {
 
 // Live is what an agent needs in order to run a playbook.
 type Live struct {
-	Name     string `json:"name"`
-	Version  int    `json:"version"`
-	Autonomy int    `json:"autonomy" doc:"1 observe, 2 suggest, 3 a person approves each answer, 4 unattended"`
+	Name         string `json:"name"`
+	Version      int    `json:"version"`
+	HouseVersion int    `json:"house_version,omitempty" doc:"Of the house playbook, if version is that of the workspace's addition to it"`
+	Autonomy     int    `json:"autonomy" doc:"1 observe, 2 suggest, 3 a person approves each answer, 4 unattended"`
 	playbook.Content
 	Bound []resource.Text `json:"bound,omitempty" doc:"Its skills and context files, as they now stand"`
 }
@@ -48,9 +49,21 @@ var GetLive = define(Spec{
 			bound, stamp = append(bound, text), stamp+text.Version
 		}
 	}
+	var house *playbook.Version
+	if v.Content.ExtendsHouse {
+		// A rollback lowers the house's version, but its position only rises.
+		shared := tx.house(in.Name).at(moment)
+		if house, err = shared.State.(*playbook.State).Serving(playbook.Production); err != nil {
+			return Ready[Live]{}, err
+		}
+		stamp += int(shared.Position)
+	}
 	return projections.Memo(snapshot, in.Environment, stamp, func() (Ready[Live], error) {
-		autonomy, _ := state.Autonomy(v)
-		body, err := json.Marshal(Live{Name: in.Name, Version: v.Number, Autonomy: autonomy, Content: v.Content, Bound: bound})
+		live := Live{Name: in.Name, Version: v.Number, Content: v.Content, Bound: bound}
+		if live.Autonomy, _ = state.Autonomy(v); house != nil {
+			live.HouseVersion, live.Content = house.Number, playbook.Compose(house.Content, v.Content)
+		}
+		body, err := json.Marshal(live)
 		sum := sha256.Sum256(body)
 		return Ready[Live]{Document{ContentType: "application/json", ETag: `"` + hex.EncodeToString(sum[:12]) + `"`, Body: body}}, err
 	})

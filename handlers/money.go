@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"pawl/domain"
-	"pawl/domain/access"
 	"pawl/domain/budget"
 	"pawl/domain/installation"
 	"pawl/domain/model"
@@ -124,80 +123,3 @@ func (tx *Tx) settleErrand(name string, purpose budget.Purpose, errand Errand) e
 	}
 	return tx.settle(name, purpose, settlement{}.add(*errand.Claim, errand.Bill))
 }
-
-// Spend is one month of one budget.
-type Spend struct {
-	Month  string        `json:"month"`
-	Budget *domain.Money `json:"monthly_budget_usd" nullable:"true" doc:"Null for no limit"`
-	budget.State
-}
-
-// InMonth picks a month.
-type InMonth struct {
-	Month string `query:"month" doc:"Such as 2027-01; this month, in UTC, by default"`
-}
-
-func (in InMonth) month(now time.Time) (string, error) {
-	month := cmp.Or(in.Month, budget.Month(now))
-	if _, err := time.Parse("2006-01", month); err != nil {
-		return "", domain.BadField("month", "must be a month such as 2027-01")
-	}
-	return month, nil
-}
-
-// PlaybookInMonth addresses one month of a playbook.
-type PlaybookInMonth struct {
-	PlaybookRef
-	InMonth
-}
-
-// GetSpend reads what Pawl has spent on a playbook.
-var GetSpend = define(Spec{
-	Name: "get_playbook_spend", Route: "GET /v1/playbooks/{name}/spend", Needs: access.Read,
-	Summary: "Read what Pawl's own calls for a playbook have cost in a month",
-}, func(tx *Tx, in *PlaybookInMonth) (Spend, error) {
-	month, badMonth := in.month(tx.env.Now)
-	if _, err := tx.existing(in.Name); err != nil || badMonth != nil {
-		return Spend{}, cmp.Or(err, badMonth)
-	}
-	own := tx.purses(in.Name, month)[0]
-	return Spend{Month: month, Budget: &own.limit, State: *own.ledger.state()}, nil
-})
-
-func (tx *Tx) organisationSpend(month string) Spend {
-	return Spend{Month: month, Budget: tx.installation().state().Budget, State: *tx.organisationLedger(month).state()}
-}
-
-// GetBudget reads the organisation's budget.
-var GetBudget = define(Spec{
-	Name: "get_budget", Route: "GET /v1/budget", Needs: access.Install,
-	Summary: "Read the organisation's budget, and what all workspaces have spent in a month",
-}, func(tx *Tx, in *InMonth) (Spend, error) {
-	month, err := in.month(tx.env.Now)
-	return tx.organisationSpend(month), err
-})
-
-// With brings a body.
-type With[B any] struct {
-	Body B
-}
-
-// SetBudget sets the organisation's budget.
-var SetBudget = define(Spec{
-	Name: "set_budget", Route: "PUT /v1/budget", Needs: access.Install,
-	Summary: "Limit what all playbooks together may spend in a month",
-}, func(tx *Tx, in *With[installation.SetBudget]) (Spend, error) {
-	err := tx.installation().do(in.Body)
-	return tx.organisationSpend(budget.Month(tx.env.Now)), err
-})
-
-// SetWorkspaceBudget sets the budget for skills and context files.
-var SetWorkspaceBudget = define(Spec{
-	Name: "set_workspace_budget", Route: "PUT /v1/workspace/budget", Needs: access.Edit,
-	Summary: "Limit what Pawl may spend in a month on improving the workspace's skills and context files",
-}, func(tx *Tx, in *With[workspace.SetBudget]) (Spend, error) {
-	month := budget.Month(tx.env.Now)
-	err := tx.workspace().do(in.Body)
-	own := tx.purses("", month)[0]
-	return Spend{Month: month, Budget: &own.limit, State: *own.ledger.state()}, err
-})

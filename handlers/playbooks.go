@@ -20,7 +20,9 @@ type PlaybookRef struct {
 func (r PlaybookRef) playbookName() string { return r.Name }
 
 func (tx *Tx) playbook(name string) instance[playbook.State] {
-	return open(tx, playbook.Machine, tx.Caller.Workspace, name)
+	book := open(tx, playbook.Machine, tx.Caller.Workspace, name)
+	book.prologue = emptyAddition
+	return book
 }
 
 func noPlaybook(name string) *domain.Error {
@@ -61,9 +63,9 @@ func (tx *Tx) change(name string, commands ...domain.Command[playbook.State]) (*
 		return nil, err
 	}
 	after := book.state()
-	var err error
+	err := tx.fitsHouse(name, after)
 	if after.Settings.Samples != before.Settings.Samples {
-		err = tx.mayUse(before, after.Settings.Samples)
+		err = cmp.Or(err, tx.mayUse(before, after.Settings.Samples))
 	}
 	for _, id := range before.Evaluations() {
 		if !slices.Contains(after.Evaluations(), id) {
@@ -147,7 +149,7 @@ var ListPlaybooks = define(Spec{
 	Name: "list_playbooks", Route: "GET /v1/playbooks", Needs: access.Serve, Filters: true,
 	Summary: "List the playbooks by name",
 }, func(tx *Tx, in *Paging) (Page[projections.PlaybookSummary], error) {
-	items, err := tx.service.Decisions.Playbooks(tx.ctx, tx.Caller.Workspace, in.After, tx.Caller.Among(access.PlaybookKind, access.Serve), in.size()+1)
+	items, err := tx.playbooks(in.After, tx.Caller.Among(access.PlaybookKind, access.Serve), in.size()+1)
 	return pageOf(items, *in, func(last projections.PlaybookSummary) string { return last.Name }), err
 })
 

@@ -176,7 +176,7 @@ type AnswerGrade struct {
 
 // OverruleGrade puts a person's grade in place of the scorers'.
 var OverruleGrade = define(Spec{
-	Name: "overrule_grade", Route: "PUT /v1/playbooks/{name}/comparisons/{id}/answers/{answer}/grade", Needs: access.Evaluate,
+	Name: "overrule_grade", Route: "PUT /v1/playbooks/{name}/comparisons/{id}/answers/{answer}/grade", Needs: access.Evaluate, Also: []access.Permission{access.ViewRuns},
 	Summary: "Grade an answer yourself. The comparison and its suite are recomputed; no model is called and no environment moves",
 }, func(tx *Tx, in *AnswerGrade) (report.Comparison, error) {
 	_, err := tx.comparison(in.EvaluationRef)
@@ -195,7 +195,7 @@ var OverruleGrade = define(Spec{
 
 // WithdrawGrade withdraws a person's grade.
 var WithdrawGrade = define(Spec{
-	Name: "withdraw_grade", Route: "DELETE /v1/playbooks/{name}/comparisons/{id}/answers/{answer}/grade", Needs: access.Evaluate,
+	Name: "withdraw_grade", Route: "DELETE /v1/playbooks/{name}/comparisons/{id}/answers/{answer}/grade", Needs: access.Evaluate, Also: []access.Permission{access.ViewRuns},
 	Summary: "Withdraw a person's grade, so that the scorers' counts again",
 }, func(tx *Tx, in *AnswerRef) (report.Comparison, error) {
 	return tx.revise(in.EvaluationRef, evaluation.OverruleGrade{Slot: in.Answer})

@@ -42,16 +42,25 @@ func (tx *Tx) mayBindNew(s *playbook.State, content playbook.Content) (err error
 	return err
 }
 
-// mayUse refuses a dataset that the caller may not read. A key's scope covers the samples of its playbooks.
+// mayUse refuses a dataset that the caller may not test a playbook on.
 func (tx *Tx) mayUse(s *playbook.State, dataset string) error {
-	caller := tx.Caller.On(access.Dataset(dataset))
-	switch dataset {
-	case "":
-		return nil
-	case s.Settings.Samples:
-		caller = caller.Unscoped()
+	if dataset == "" || dataset == s.Settings.Samples {
+		return tx.mayUseChosen(dataset)
 	}
-	return caller.Require(access.Read)
+	return tx.Caller.On(access.Dataset(dataset)).Require(access.Read)
+}
+
+// mayUseSamples is mayUse for a playbook's own samples.
+func (tx *Tx) mayUseSamples(name string) error {
+	return tx.mayUseChosen(tx.playbook(name).state().Settings.Samples)
+}
+
+// mayUseChosen is mayUse for a dataset, if any, that was already chosen for the playbook, so that a key's scope covers it.
+func (tx *Tx) mayUseChosen(dataset string) error {
+	if dataset == "" {
+		return nil
+	}
+	return tx.Caller.Unscoped().On(access.Dataset(dataset)).Require(access.Read)
 }
 
 // listable names the datasets, skills or context files that the caller may read; nil stands for all of them.

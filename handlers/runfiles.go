@@ -36,7 +36,7 @@ type ImportedRuns struct {
 
 // ImportRuns stores a file of past runs, whole or not at all.
 var ImportRuns = define(Spec{
-	Name: "import_runs", Route: "POST /v1/playbooks/{name}/runs", Needs: access.Edit, MaxBody: dataset.MaxImportBytes,
+	Name: "import_runs", Route: "POST /v1/playbooks/{name}/runs", Needs: access.Edit, Also: []access.Permission{access.Report}, MaxBody: dataset.MaxImportBytes,
 	Summary: "Import past runs and ratings from a CSV, TSV, JSON, JSONL or xlsx file. Those already stored are skipped",
 }, func(tx *Tx, in *RunUpload) (ImportedRuns, error) {
 	_, err := tx.existing(in.Name)
@@ -100,7 +100,7 @@ func (tx *Tx) admitRow(in *RunUpload, dated bool, r *run.Run, rows importedRows)
 	}
 	twin := rows.byID[r.ID]
 	if rows.byID[r.ID] = r; twin == nil {
-		story, err := tx.story(r.ID)
+		story, err := tx.storyFor(r.ID, access.Report)
 		if err != nil || story.Run == nil {
 			return true, err
 		}

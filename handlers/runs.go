@@ -126,15 +126,33 @@ func (tx *Tx) completeRun(r *run.Run) error {
 	}
 	r.At, r.Status = cmp.Or(r.At.UTC(), tx.env.Now), cmp.Or(r.Status, run.Succeeded)
 	r.Version = cmp.Or(r.Version, state.LiveAt(r.At))
-	if _, err := state.Version(r.Version); err != nil {
+	v, err := state.Version(r.Version)
+	switch {
+	case err != nil:
 		return domain.Refusal(err).OnField("version")
+	case v.Content.ExtendsHouse:
+		return tx.completeHouseRun(r)
+	case r.HouseVersion != 0:
+		return domain.BadField("house_version", "is given, but version %d does not extend a house playbook", r.Version)
+	}
+	return nil
+}
+
+// completeHouseRun does the same for the version of the house playbook.
+func (tx *Tx) completeHouseRun(r *run.Run) error {
+	house := tx.house(r.Playbook).state()
+	if house.Live() != 0 {
+		r.HouseVersion = cmp.Or(r.HouseVersion, house.LiveAt(r.At))
+	}
+	if _, err := house.Version(r.HouseVersion); err != nil {
+		return domain.Refusal(err).OnField("house_version")
 	}
 	return nil
 }
 
 func (tx *Tx) recordRun(r *run.Run) error {
 	record := &run.Record{
-		Kind: run.Reported, Run: tx.runKey(r.ID), At: r.At.UnixMilli(), Playbook: r.Playbook, Version: r.Version,
+		Kind: run.Reported, Run: tx.runKey(r.ID), At: r.At.UnixMilli(), Playbook: r.Playbook, Version: r.Version, HouseVersion: r.HouseVersion,
 		Status: r.Status, Engine: r.Engine, Source: r.Source, Rating: r.Rating, Outcome: r.Outcome, Cost: r.Cost,
 	}
 	if r.Conversation != "" {
@@ -187,7 +205,7 @@ type StoredRun struct {
 func (tx *Tx) readRun(story run.Story) (StoredRun, error) {
 	record := story.Run
 	stored := StoredRun{Run: run.Run{
-		ID: record.Run, Playbook: record.Playbook, Version: record.Version, At: time.UnixMilli(record.At).UTC(),
+		ID: record.Run, Playbook: record.Playbook, Version: record.Version, HouseVersion: record.HouseVersion, At: time.UnixMilli(record.At).UTC(),
 		Status: record.Status, Engine: record.Engine, Source: record.Source, Cost: record.Cost,
 	}}
 	text, err := tx.unseal(record.Sealed())

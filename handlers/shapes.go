@@ -15,6 +15,11 @@ import (
 // Nothing is the input or output of an operation that has none.
 type Nothing struct{}
 
+// With brings a body.
+type With[B any] struct {
+	Body B
+}
+
 // Document is output that is already bytes.
 type Document struct {
 	ContentType string

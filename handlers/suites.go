@@ -217,7 +217,7 @@ var RunSuite = define(Spec{
 	}
 	state := tx.playbook(in.Name).state()
 	serving, err := state.Serving(saved.Environment)
-	if err != nil {
+	if err = cmp.Or(err, tx.mayUseChosen(saved.Dataset)); err != nil {
 		return Priced{}, err
 	}
 	request := usualRequest(state, saved, suite.ByHand)

@@ -35,7 +35,7 @@ func (t *Trial) Quote(caseNumber, side int) model.Quote {
 func (tx *Tx) outline(name string, s *playbook.State, datasetName string, versions []int, sides []playbook.Content) evaluation.Plan {
 	set, thresholds := tx.dataset(datasetName).state(), s.Settings.Thresholds.InForce()
 	plan := evaluation.Plan{
-		Playbook: name, Versions: versions, Dataset: datasetName, DatasetVersion: set.Version,
+		Playbook: name, Versions: versions, HouseVersion: tx.houseVersion(name, sides...), Dataset: datasetName, DatasetVersion: set.Version,
 		Mode: set.Mode, Guard: s.Settings.Guard(), Judge: s.Settings.JudgeModel, Agent: s.Settings.Agent,
 	}
 	if plan.Compares() {
@@ -84,7 +84,7 @@ func (tx *Tx) equip(plan evaluation.Plan, sides []playbook.Content) (*Trial, err
 		examiner, err := tx.examiner(plan, side, content)
 		if err == nil && slices.ContainsFunc(t.Samples, examiner.MayJudge) {
 			// One judge reads both sides, whichever models they answer with.
-			examiner.Judge, err = tx.pricedModel(cmp.Or(plan.Judge, sides[0].Model))
+			examiner.Judge, err = tx.pricedModel(cmp.Or(plan.Judge, tx.composedOn(plan.Playbook, plan.HouseVersion, sides[0]).Model))
 		}
 		if err = cmp.Or(err, examiner.CheckVariables(t.Samples)); err != nil {
 			return nil, err
@@ -95,6 +95,7 @@ func (tx *Tx) equip(plan evaluation.Plan, sides []playbook.Content) (*Trial, err
 }
 
 func (tx *Tx) examiner(plan evaluation.Plan, side int, content playbook.Content) (e calls.Examiner, err error) {
+	content = tx.composedOn(plan.Playbook, plan.HouseVersion, content)
 	e = calls.Examiner{Playbook: plan.Playbook, Version: plan.Versions[side], Content: content, Mode: plan.Mode, Guard: plan.Guard}
 	for _, id := range bindings(content) {
 		if version := plan.Bound[side][id]; version > 0 && tx.resource(id).state().Latest().Version >= version {

@@ -37,9 +37,10 @@ type Tx struct {
 
 // pending is a stream as it will stand if the Tx commits.
 type pending struct {
-	state  any
-	loaded uint64 // the position that it was read at
-	end    eventstore.Link
+	state   any
+	loaded  uint64 // the position that it was read at
+	end     eventstore.Link
+	implied bool // the state comes from a prologue that is not stored yet
 }
 
 func (tx *Tx) fresh() *Tx {
@@ -77,15 +78,22 @@ type instance[S any] struct {
 	tx      *Tx
 	machine domain.Machine[S]
 	stream  domain.Stream
+	// prologue, if set, says what the stream holds while nothing is stored in it.
+	prologue func(instance[S], projections.Moment) *prologue[S]
 }
 
 func open[S any](tx *Tx, machine domain.Machine[S], workspace, id string) instance[S] {
-	return instance[S]{tx, machine, domain.Stream{Workspace: workspace, Machine: machine.Name, ID: id}}
+	return instance[S]{tx: tx, machine: machine, stream: domain.Stream{Workspace: workspace, Machine: machine.Name, ID: id}}
 }
 
 // at returns the stored state at a moment, without what the Tx has gathered.
 func (i instance[S]) at(moment projections.Moment) *projections.Snapshot {
-	var snapshot *projections.Snapshot
+	snapshot, _ := i.load(moment)
+	return snapshot
+}
+
+// load is at, and reports whether the state is only a prologue.
+func (i instance[S]) load(moment projections.Moment) (snapshot *projections.Snapshot, implied bool) {
 	var err error
 	if moment == (projections.Moment{}) {
 		snapshot, err = i.tx.service.Decisions.Snapshot(i.tx.ctx, i.stream)
@@ -94,9 +102,14 @@ func (i instance[S]) at(moment projections.Moment) *projections.Snapshot {
 	}
 	if err != nil {
 		i.tx.err = cmp.Or(i.tx.err, err)
-		return &projections.Snapshot{State: new(S)}
+		return &projections.Snapshot{State: new(S)}, false
 	}
-	return snapshot
+	if snapshot.Position == 0 {
+		if opening := i.opening(moment); opening != nil {
+			return opening.snapshot, true
+		}
+	}
+	return snapshot, false
 }
 
 // await returns the stored state as soon as it is as wanted, or as it is after some seconds, 60 at most.
@@ -123,8 +136,8 @@ func (i instance[S]) pending() *pending {
 		if i.tx.streams == nil {
 			i.tx.streams = map[domain.Stream]*pending{}
 		}
-		snapshot := i.at(projections.Moment{})
-		i.tx.streams[i.stream] = &pending{state: snapshot.State, loaded: snapshot.Position, end: snapshot.Link}
+		snapshot, implied := i.load(projections.Moment{})
+		i.tx.streams[i.stream] = &pending{state: snapshot.State, loaded: snapshot.Position, end: snapshot.Link, implied: implied}
 	}
 	return i.tx.streams[i.stream]
 }
@@ -140,10 +153,13 @@ func (i instance[S]) do(commands ...domain.Command[S]) error {
 			return err
 		}
 		if p := i.pending(); len(events) > 0 {
+			if err := i.begin(); err != nil {
+				return err
+			}
 			p.state = i.machine.Clone(p.state)
 		}
 		for _, event := range events {
-			if err := i.gather(event); err != nil {
+			if err := i.gather(event, i.tx.env); err != nil {
 				return err
 			}
 		}
@@ -151,8 +167,8 @@ func (i instance[S]) do(commands ...domain.Command[S]) error {
 	return nil
 }
 
-func (i instance[S]) gather(event domain.Event[S]) (err error) {
-	envelope := eventstore.Envelop(i.stream, i.tx.env)
+func (i instance[S]) gather(event domain.Event[S], env domain.Env) (err error) {
+	envelope := eventstore.Envelop(i.stream, env)
 	envelope.ID, envelope.Request, envelope.Playbook = uuid.Must(uuid.NewV7()).String(), i.tx.request, i.tx.about
 	if envelope.Type, envelope.Data, err = i.machine.Encode(event); err != nil {
 		return err
@@ -163,7 +179,7 @@ func (i instance[S]) gather(event domain.Event[S]) (err error) {
 		return err
 	}
 	p := i.pending()
-	i.machine.Apply(p.state, stored, i.tx.env)
+	i.machine.Apply(p.state, stored, env)
 	entry, err := envelope.Entry(p.end)
 	p.end, i.tx.entries = entry.Link, append(i.tx.entries, entry)
 	return err

@@ -7,6 +7,7 @@ import (
 	"pawl/domain"
 	"pawl/domain/access"
 	"pawl/domain/dataset"
+	"pawl/domain/installation"
 	"pawl/domain/playbook"
 	"pawl/domain/resource"
 	"pawl/domain/suite"
@@ -26,13 +27,15 @@ type PlaybookSummary struct {
 	Autopilot   bool   `json:"autopilot"`
 	Public      bool   `json:"public"`
 	Testing     int    `json:"testing,omitempty" doc:"The candidate in its shadow test"`
+
+	ExtendsHouse bool `json:"extends_house,omitempty" doc:"The live version is an addition to the house playbook"`
 }
 
 // SummarisePlaybook returns a playbook's line in a listing.
 func SummarisePlaybook(name string, s *playbook.State) PlaybookSummary {
 	summary := PlaybookSummary{Name: name, Version: s.Live(), Autopilot: s.Settings.Autopilot, Public: s.Settings.Public, Testing: s.Testing}
 	if live, err := s.Serving(playbook.Production); err == nil {
-		summary.Description = live.Content.Description
+		summary.Description, summary.ExtendsHouse = live.Content.Description, live.Content.ExtendsHouse
 	}
 	return summary
 }
@@ -107,6 +110,12 @@ func (d *Decisions) Resources(ctx context.Context, workspace string, kind resour
 // WithSuites names a workspace's playbooks that have had suites.
 func (d *Decisions) WithSuites(ctx context.Context, workspace string) ([]string, error) {
 	return collect(ctx, d.db, only[string], "SELECT name FROM directory WHERE machine = ? AND workspace = ?", suite.Machine.Name, workspace)
+}
+
+// WithOwnPlaybook names the workspaces whose playbook of a name is not an addition to the house's.
+func (d *Decisions) WithOwnPlaybook(ctx context.Context, name string) ([]string, error) {
+	return collect(ctx, d.db, only[string], "SELECT workspace FROM directory WHERE machine = ? AND name = ? AND workspace != ? AND summary ->> 'extends_house' IS NULL ORDER BY workspace",
+		playbook.Machine.Name, name, installation.Workspace)
 }
 
 // Book names a playbook across workspaces.

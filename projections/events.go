@@ -70,7 +70,8 @@ func (d *Decisions) Events(ctx context.Context, filter EventFilter) (events []Ev
 		SELECT e.position FROM json_each(?1) w, json_each(?2) t CROSS JOIN events e WHERE e.position IN (
 			SELECT position FROM events INDEXED BY ` + from + ` workspace = w.value AND type = t.value AND position > ?3 ORDER BY position LIMIT ?4))
 		ORDER BY position LIMIT ?4`
-	events, size := []Event{}, 0
+	// A row is readable just before the states and credentials that it changes are, and must not get ahead of them.
+	events, size, published := []Event{}, 0, d.Position()
 	err = d.db.each(ctx, query, args, func(scan func(...any) error) error {
 		if more = len(events) == filter.Limit || size > maxPageBytes; more {
 			return errEnough
@@ -79,6 +80,9 @@ func (d *Decisions) Events(ctx context.Context, filter EventFilter) (events []Ev
 		var body []byte
 		if err := scan(&event.Position, &body); err != nil {
 			return err
+		}
+		if event.Position > published {
+			return errEnough
 		}
 		// The position is not known until the event is stored, so it is added on the way out.
 		event.JSON = append(fmt.Appendf(nil, `{"position":%d,`, event.Position), body[1:]...)

@@ -30,12 +30,12 @@ type Runs struct {
 func OpenRuns(ctx context.Context, dir string, log *eventstore.Log) (*Runs, error) {
 	r := &Runs{voted: map[Book]bool{}}
 	var err error
-	r.Runner, err = openRunner(ctx, "runs", filepath.Join(dir, "runs.db"), runsSchema+outcomesSchema, log, r.project)
+	r.Runner, err = openRunner(ctx, "runs", filepath.Join(dir, "runs.db"), runsSchema+outcomesSchema+costsSchema, log, r.project)
 	return r, err
 }
 
 func (r *Runs) project(_ context.Context, b *batch, entries []eventstore.Entry) (func(), error) {
-	voted := map[Book]bool{}
+	voted, spent := map[Book]bool{}, costs{}
 	for _, entry := range entries {
 		workspace := entry.Workspace()
 		for pack := entry.Data; len(pack) > 0; {
@@ -50,9 +50,13 @@ func (r *Runs) project(_ context.Context, b *batch, entries []eventstore.Entry) 
 			if projectOutcome(b, workspace, before, after) {
 				voted[Book{workspace, after.Run.Playbook}] = true
 			}
+			if before.Run == nil && after.Run != nil {
+				spent.add(workspace, after.Run)
+			}
 			pack = pack[size:]
 		}
 	}
+	spent.project(b)
 	return func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()

@@ -66,8 +66,9 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 	f := furnish(t)
 	// These are written out, so that a change to a role or to an operation's permission shows here.
 	runtime := []string{"list_playbooks", "get_live_playbook", "report_runs", "rate_run", "remove_rating", "set_outcome", "remove_outcome"}
-	installation := []string{"create_workspace", "list_workspaces", "register_model", "register_agent", "register_mcp_server", "get_budget", "set_budget"}
-	admin := append([]string{"issue_key", "list_keys", "revoke_key", "erase_person"}, installation...)
+	installation := []string{"create_workspace", "list_workspaces", "register_model", "register_agent", "register_mcp_server", "get_budget", "set_budget",
+		"push_house_file", "pull_house_file", "get_house_playbook", "list_house_playbooks", "roll_back_house"}
+	admin := append([]string{"issue_key", "list_keys", "revoke_key", "put_member", "list_members", "remove_member", "erase_person"}, installation...)
 	unseen := []string{"get_run", "list_runs", "list_models", "list_endpoints", "list_compared_cases", "list_review"}
 	refusals := map[string]func(*handlers.Spec) bool{
 		"runtime": func(s *handlers.Spec) bool { return !slices.Contains(runtime, s.Name) },

@@ -19,7 +19,7 @@ func (w *Worker) rewrite(s shift, call handlers.Call, ref handlers.PlaybookRef) 
 	result := handlers.RewriteResult{PlaybookRef: ref, Commission: commission, Errand: handlers.Errand{Claim: owed.Claim, Trouble: commission.Trouble}}
 	var writer *calls.Writer
 	err = w.once(s, forRewrite, &result.Errand, func() (*model.Claim, error) {
-		brief := calls.Brief{Playbook: commission.Playbook, Samples: commission.Samples, Lessons: *w.lessons.of(book, owed.Finding.Evaluation)}
+		brief := calls.Brief{Playbook: commission.Playbook, House: commission.House, Samples: commission.Samples, Lessons: *w.lessons.of(book, owed.Finding.Evaluation)}
 		if writer, err = calls.NewWriter(brief, commission.Writer); err != nil {
 			return nil, err
 		}

@@ -32,13 +32,23 @@ const (
 
 // State is a month's totals.
 type State struct {
-	Reserved  domain.Money `json:"reserved_usd"`
-	Spent     domain.Money `json:"spent_usd"`
-	Estimated bool         `json:"estimated,omitempty" doc:"Some of the spend is an estimate"`
+	Reserved     domain.Money `json:"reserved_usd"`
+	Spent        domain.Money `json:"spent_usd"`
+	Improvements domain.Money `json:"improvements_usd" doc:"Part of spent_usd"`
+	Evaluations  domain.Money `json:"evaluations_usd" doc:"The rest of it"`
+	Estimated    bool         `json:"estimated,omitempty" doc:"Some of the spend is an estimate"`
 }
 
 // Clone returns an independent copy.
 func (s State) Clone() State { return s }
+
+// Plus sums two ledgers.
+func (s State) Plus(other State) State {
+	return State{
+		Reserved: s.Reserved.Plus(other.Reserved), Spent: s.Spent.Plus(other.Spent), Estimated: s.Estimated || other.Estimated,
+		Improvements: s.Improvements.Plus(other.Improvements), Evaluations: s.Evaluations.Plus(other.Evaluations),
+	}
+}
 
 // Free is how much more can be reserved under a limit.
 func (s State) Free(limit domain.Money) domain.Money {
@@ -91,5 +101,10 @@ type Settled struct {
 func (e Settled) Apply(s *State, _ domain.Env) {
 	s.Reserved -= e.Released
 	s.Spent = s.Spent.Plus(e.Cost)
+	if e.Purpose == Evaluation {
+		s.Evaluations = s.Evaluations.Plus(e.Cost)
+	} else {
+		s.Improvements = s.Improvements.Plus(e.Cost)
+	}
 	s.Estimated = s.Estimated || e.Estimated
 }

@@ -23,6 +23,7 @@ type Plan struct {
 	Question       Question         `json:"question,omitempty" enum:"verdict,promote,steadiness" doc:"Absent in a check or a shadow test"`
 	Suite          string           `json:"suite,omitempty"`
 	Versions       []int            `json:"versions" doc:"The incumbent, then the candidate if there is one"`
+	HouseVersion   int              `json:"house_version,omitempty" doc:"Of the house playbook that they add to, if they do"`
 	Bound          []map[string]int `json:"bound,omitempty" doc:"For each of them, the versions of its skills and context files"`
 	Dataset        string           `json:"dataset"`
 	DatasetVersion int              `json:"dataset_version"`

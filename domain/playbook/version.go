@@ -41,12 +41,13 @@ const (
 	FromDraft      Origin = "draft"
 	FromAutopilot  Origin = "autopilot"
 	FromSubmission Origin = "submitted"
+	FromHouse      Origin = "house" // the empty addition that a workspace starts with
 )
 
 // Text is the part of a version that never changes.
 type Text struct {
 	Number    int     `json:"version"`
-	Origin    Origin  `json:"origin" enum:"file,draft,autopilot,submitted"`
+	Origin    Origin  `json:"origin" enum:"file,draft,autopilot,submitted,house"`
 	Parent    int     `json:"parent,omitempty"`
 	Rationale string  `json:"rationale"`
 	Content   Content `json:"content"`

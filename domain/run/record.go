@@ -31,6 +31,7 @@ type Record struct {
 	At           int64    `json:"at" doc:"Unix milliseconds"`
 	Playbook     string   `json:"playbook,omitempty"`
 	Version      int      `json:"version,omitempty"`
+	HouseVersion int      `json:"house_version,omitempty"`
 	Status       string   `json:"status,omitempty"`
 	Engine       string   `json:"engine,omitempty"`
 	Source       string   `json:"source,omitempty"`

@@ -28,6 +28,7 @@ type Run struct {
 	ID           string                     `json:"id,omitempty" doc:"Sending the same id twice stores it once"`
 	Playbook     string                     `json:"playbook"`
 	Version      int                        `json:"version,omitzero" doc:"By default, the one that was live at its time"`
+	HouseVersion int                        `json:"house_version,omitzero" doc:"Of the house playbook that the version adds to; by default, the one that was live at its time"`
 	Input        Input                      `json:"input"`
 	Vars         map[string]json.RawMessage `json:"vars,omitempty"`
 	Output       *string                    `json:"output,omitzero" doc:"Required unless the run did not succeed, or only called tools"`

@@ -15,6 +15,8 @@ const MaxInstructions = 512 << 10
 // Content is what a version fixes: everything that shapes an answer.
 // It is never changed in place, so copies may share its slices and maps.
 type Content struct {
+	ExtendsHouse bool `json:"extends_house,omitempty" doc:"This is a workspace's addition to the house playbook of the same name"`
+
 	Description  string            `json:"description,omitempty"`
 	Instructions string            `json:"instructions"`
 	Vars         map[string]string `json:"vars,omitempty" doc:"Defaults for the variables in the instructions"`
@@ -70,7 +72,7 @@ func (c Content) Equal(other Content) bool {
 // Validate refuses content that could not be served or sent to a model.
 func (c Content) Validate() error {
 	switch {
-	case strings.TrimSpace(c.Instructions) == "":
+	case strings.TrimSpace(c.Instructions) == "" && !c.ExtendsHouse:
 		return domain.BadField("instructions", "are empty")
 	case len(c.Instructions) > MaxInstructions:
 		return domain.TooLarge.Errorf("too_large", "the instructions are %d bytes; the limit is 512 KB", len(c.Instructions)).OnField("instructions")

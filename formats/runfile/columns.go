@@ -23,6 +23,7 @@ var otherFields = []naming.Ranking{
 	strings.Fields("id run_id message_id request_id trace_id"),
 	strings.Fields("at timestamp created_at datetime started_at start_time sent_at date created time ts"),
 	strings.Fields("version playbook_version prompt_version"),
+	strings.Fields("house_version"),
 	strings.Fields("comment comments feedback_comment feedback_text user_comment feedback user_feedback"),
 	strings.Fields("person person_id user_id customer_id user_email email user customer"),
 	strings.Fields("conversation conversation_id session_id thread_id chat_id session thread"),

@@ -103,9 +103,13 @@ func (r *reader) parse(to *run.Run, field, text string) (needed string, ok bool)
 	case "source":
 		to.Source, ok = sources[naming.Fold(text)]
 		return "test_panel, delegate, judge or helper", ok
-	case "version":
+	case "version", "house_version":
 		version, err := strconv.Atoi(strings.TrimSuffix(strings.TrimLeft(text, "vV"), ".0"))
-		to.Version = version
+		if field == "version" {
+			to.Version = version
+		} else {
+			to.HouseVersion = version
+		}
 		return "the number of a version", err == nil && version > 0
 	case "cost_usd":
 		cost, err := domain.ParseMoney(text)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"reflect"
 	"strconv"
 	"time"
 
@@ -52,6 +53,7 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request, query handlers.E
 			return nil
 		}
 		if page.Next != nil {
+			query.After = *page.Next
 			continue
 		}
 		select {
@@ -66,14 +68,15 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request, query handlers.E
 	}
 }
 
-// readEvents checks the key before and after reading, so that nothing which follows a revocation gets out.
+// readEvents checks the caller's rights before and after reading, so that nothing which follows a change to them gets out.
 func (s *server) readEvents(r *http.Request, query *handlers.EventQuery) (page handlers.Page[projections.Event], err error) {
 	call, err := s.service.Authenticate(bearer(r))
-	if err == nil {
-		page, err = handlers.ListEvents.Do(r.Context(), s.service, call, query)
-	}
-	if err == nil {
-		_, err = s.service.Authenticate(bearer(r))
+	for settled := false; err == nil && !settled; {
+		before := call.Caller
+		if page, err = handlers.ListEvents.Do(r.Context(), s.service, call, query); err == nil {
+			call, err = s.service.Authenticate(bearer(r))
+		}
+		settled = reflect.DeepEqual(call.Caller, before)
 	}
 	return page, err
 }

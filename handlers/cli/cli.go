@@ -63,6 +63,7 @@ type session struct {
 	ctx    context.Context //nolint:containedctx // a session lives for one command
 	client api.Client
 	json   bool
+	house  bool
 }
 
 // Run runs a command line, and returns its exit status. The server's own commands are passed in.
@@ -86,8 +87,9 @@ func Run(ctx context.Context, args []string, t Terminal, local ...*cobra.Command
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
 	root.AddCommand(local...)
-	root.AddCommand(s.push(), s.pull(), s.status(), s.history(), s.diff(), s.check(), s.test(), s.cancel(), s.rollback(), s.promote(), s.dataset(), s.keys(), s.events())
-	root.AddCommand(s.compare(), s.steady(), s.suite(), s.review(), s.runs(), s.skill(), s.contextFile())
+	root.AddCommand(s.housed(s.push()), s.housed(s.pull()), s.housed(s.status()), s.housed(s.history()), s.housed(s.rollback()))
+	root.AddCommand(s.diff(), s.check(), s.test(), s.cancel(), s.promote(), s.dataset(), s.keys(), s.members(), s.spend(), s.events())
+	root.AddCommand(s.compare(), s.steady(), s.suite(), s.review(), s.runs(), s.skill(), s.share(), s.contextFile())
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(t.Out)
 	root.SetErr(t.Err)

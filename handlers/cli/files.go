@@ -57,7 +57,7 @@ func (s *session) push() *cobra.Command {
 		}
 		var results handlers.Page[handlers.Published]
 		for i, upload := range uploads {
-			result, err := call(s, handlers.PushFile, upload)
+			result, err := call(s, either(s, handlers.PushFile, handlers.PushHouseFile), upload)
 			if err != nil {
 				return fmt.Errorf("%s: %w", paths[i], err)
 			}
@@ -80,6 +80,8 @@ func (s *session) pull() *cobra.Command {
 	c := s.command("pull NAME", "Print the live playbook as a file", "  pawl pull support > support.md\n  pawl pull support --version 2", cobra.ExactArgs(1), func(args []string) error {
 		ref.Name = args[0]
 		switch {
+		case s.json && s.house:
+			return domain.BadField("--house", "prints the file, and has no JSON form")
 		case s.json && ref.Version != 0:
 			version, err := call(s, handlers.GetVersion, handlers.VersionRef{PlaybookAsOf: ref.PlaybookAsOf, Version: ref.Version})
 			return show(s, version, err, nil)
@@ -88,7 +90,7 @@ func (s *session) pull() *cobra.Command {
 			live.Body = append(live.Body, '\n')
 			return s.copy(live.Document, err)
 		}
-		return s.copy(call(s, handlers.PullFile, ref))
+		return s.copy(call(s, either(s, handlers.PullFile, handlers.PullHouseFile), ref))
 	})
 	c.Flags().IntVar(&ref.Version, "version", 0, "this version, instead of the live one")
 	c.Flags().StringVar(&ref.Environment, "environment", "", "what this environment serves, instead of production")

@@ -94,7 +94,7 @@ func (s *session) register(k *kit, files [2]playbookfile.File) (err error) {
 		err = cmp.Or(err, failure)
 	}
 	for _, text := range k.texts {
-		_, failure := s.saveResource(text)
+		_, failure := s.saveResource(text, false)
 		err = cmp.Or(err, failure)
 	}
 	names := []string{k.settings(files).JudgeModel, files[0].Content.Model, files[1].Content.Model}

@@ -25,31 +25,47 @@ func (s *session) readResource(kind resource.Kind, path string) (resource.Text, 
 	return text, err
 }
 
-func (s *session) saveResource(text resource.Text) (resource.Text, error) {
+func (s *session) saveResource(text resource.Text, private bool) (resource.Text, error) {
 	if text.Kind == resource.Skill {
-		return call(s, handlers.SaveSkill, handlers.SkillUpload{SkillRef: handlers.SkillRef{Name: text.Name}, Body: []byte(text.Body)})
+		return call(s, handlers.SaveSkill, handlers.SkillUpload{SkillRef: handlers.SkillRef{Name: text.Name}, Private: private, Body: []byte(text.Body)})
 	}
 	ref := handlers.ContextFileRef{Name: text.Name}
 	return call(s, handlers.SaveContextFile, handlers.ContextUpload{ContextFileRef: ref, Description: text.Description, OnDemand: text.OnDemand, Body: []byte(text.Body)})
 }
 
+// resourceFlags is what the command line says of a skill or a context file.
+type resourceFlags struct {
+	resource.Text
+	private bool
+}
+
 func (s *session) skill() *cobra.Command {
-	return s.resourceCommand(resource.Skill, "skill FILE", "Save a SKILL.md that playbooks can bind under skills", "  pawl skill refunds/SKILL.md", new(resource.Text))
+	var given resourceFlags
+	c := s.resourceCommand(resource.Skill, "skill FILE", "Save a SKILL.md that playbooks can bind under skills", "  pawl skill refunds/SKILL.md", &given)
+	c.Flags().BoolVar(&given.private, "private", false, "keep a new skill to yourself, until you share it")
+	return c
+}
+
+func (s *session) share() *cobra.Command {
+	return s.command("share NAME", "Share a private skill with the whole workspace", "  pawl share refunds", cobra.ExactArgs(1), func(args []string) error {
+		text, err := call(s, handlers.ShareSkill, handlers.SkillRef{Name: args[0]})
+		return show(s, text, err, func(text resource.Text) { s.say("The skill %s is shared.", text.Name) })
+	})
 }
 
 func (s *session) contextFile() *cobra.Command {
-	var given resource.Text
+	var given resourceFlags
 	c := s.resourceCommand(resource.ContextFile, "context FILE", "Save a context file that playbooks can bind under context_files", "  pawl context prices.md", &given)
 	c.Flags().BoolVar(&given.OnDemand, "on-demand", false, "let the agent read it when it needs it, instead of always giving it")
 	c.Flags().StringVar(&given.Description, "description", "", "what it holds, so that the agent knows when to read it")
 	return c
 }
 
-func (s *session) resourceCommand(kind resource.Kind, use, short, example string, given *resource.Text) *cobra.Command {
+func (s *session) resourceCommand(kind resource.Kind, use, short, example string, given *resourceFlags) *cobra.Command {
 	c := s.command(use, short, example, cobra.ExactArgs(1), func(args []string) error {
 		text, err := s.readResource(kind, args[0])
 		if text.Name, text.Description, text.OnDemand = cmp.Or(given.Name, text.Name), given.Description, given.OnDemand; err == nil {
-			text, err = s.saveResource(text)
+			text, err = s.saveResource(text, given.private)
 		}
 		return show(s, text, err, func(text resource.Text) { s.say("The %s %s is at version %d.", kind, text.Name, text.Version) })
 	})

@@ -28,7 +28,7 @@ func (s *session) status() *cobra.Command {
 			if ref.AsOf != "" {
 				return domain.BadField("--as-of", "needs the name of a playbook")
 			}
-			page, err := every(s, handlers.ListPlaybooks)
+			page, err := every(s, either(s, handlers.ListPlaybooks, handlers.ListHousePlaybooks))
 			return show(s, page, err, s.sayPlaybooks)
 		}
 		ref.Name = args[0]
@@ -40,7 +40,7 @@ func (s *session) status() *cobra.Command {
 }
 
 func (s *session) standing(ref handlers.PlaybookAsOf) (result standing, err error) {
-	if result.Playbook, err = call(s, handlers.GetPlaybook, ref); err != nil || ref.AsOf != "" {
+	if result.Playbook, err = call(s, either(s, handlers.GetPlaybook, handlers.GetHousePlaybook), ref); err != nil || ref.AsOf != "" || s.house {
 		return result, err
 	}
 	winRate, err := call(s, handlers.GetWinRate, ref.PlaybookRef)
@@ -63,7 +63,11 @@ func (s *session) sayPlaybooks(page handlers.Page[projections.PlaybookSummary]) 
 		if p.Testing != 0 {
 			autopilot += fmt.Sprintf(", testing v%d", p.Testing)
 		}
-		rows = append(rows, []any{p.Name, fmt.Sprintf("v%d", p.Version), autopilot})
+		live := fmt.Sprintf("v%d", p.Version)
+		if p.ExtendsHouse {
+			live = "house + " + live
+		}
+		rows = append(rows, []any{p.Name, live, autopilot})
 	}
 	s.table(rows)
 }

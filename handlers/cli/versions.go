@@ -15,7 +15,7 @@ func (s *session) history() *cobra.Command {
 	var ref handlers.PlaybookAsOf
 	c := s.command("history NAME", "Show every version: why it was written, and what became of it", "  pawl history support\n  pawl history support --as-of 2027-01-31T09:00:00Z", cobra.ExactArgs(1), func(args []string) error {
 		ref.Name = args[0]
-		result, err := call(s, handlers.GetPlaybook, ref)
+		result, err := call(s, either(s, handlers.GetPlaybook, handlers.GetHousePlaybook), ref)
 		return show(s, result, err, func(p handlers.Playbook) {
 			for _, v := range p.Versions {
 				s.sayVersion(v)
@@ -90,7 +90,7 @@ func (s *session) rollback() *cobra.Command {
 	var in handlers.PlaybookWith[playbook.RollBack]
 	c := s.command("rollback NAME", "Put back the version that was served before", "  pawl rollback support --reason 'It promises refunds'", cobra.ExactArgs(1), func(args []string) error {
 		in.Name = args[0]
-		result, err := call(s, handlers.RollBack, in)
+		result, err := call(s, either(s, handlers.RollBack, handlers.RollBackHouse), in)
 		return show(s, result, err, s.sayServing(in.Body.Environment))
 	})
 	c.Flags().StringVarP(&in.Body.Reason, "reason", "m", "", "why, for the history")
