@@ -126,7 +126,7 @@ func TestAnAdditionIsTestedOnOneHouseVersion(t *testing.T) {
 	p.Settle()
 	p.Do("POST "+support+"/comparisons/"+id+"/resume", nil).OK()
 	p.Settle()
-	events(p.Caller, "evaluation.started").Has(object{"items.0.data.plan.house_version": 1})
+	events(p.Caller, "evaluation.started").Has(object{"items.0.data.house_version": 1})
 	for _, prompt := range p.Model.Prompts("") {
 		if !strings.HasPrefix(prompt.System, "You answer for a shop.") {
 			t.Fatalf("an answer was asked for under %q", prompt.System)
