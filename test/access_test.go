@@ -24,6 +24,7 @@ func furnish(t *testing.T) furnished {
 	p.Do("POST /v1/runs", aRun(object{"id": "run-1", "person": "ada", "rating": "up", "comment": "Thanks"})).OK()
 	keyID := p.Do("POST /v1/keys", object{"name": "spare", "role": "viewer"}).OK().Text("id")
 	p.Do("PUT /v1/skills/spare", "---\ndescription: Refunds\n---\nAsk for the receipt.").OK()
+	p.Do("PUT /v1/house/playbooks/common/file", "Be kind.").OK()
 	p.Do("PUT /v1/context-files/spare", "We open at nine.").OK()
 	p.Do("PUT "+support+"/suites/regression", object{"dataset": "faq"}).OK()
 	comparison := p.Do("POST "+support+"/suites/regression/runs", object{"confirmed": true}).OK().Text("id")
@@ -35,6 +36,7 @@ func furnish(t *testing.T) furnished {
 // route aims an operation at what is there.
 func (f furnished) route(spec *handlers.Spec) string {
 	return strings.NewReplacer(
+		"house/playbooks/{name}", "house/playbooks/common",
 		"playbooks/{name}", "playbooks/support", "datasets/{name}", "datasets/faq", "models/{name}", "models/spare",
 		"runs/{id}", "runs/run-1", "keys/{id}", "keys/"+f.keyID, "evaluations/{id}", "evaluations/"+f.evaluation,
 		"comparisons/{id}", "comparisons/"+f.comparison, "written-cases/{id}", "written-cases/"+f.writing,

@@ -145,9 +145,10 @@ func TestAutopilotImprovesOnlyTheAddition(t *testing.T) {
 	pushHouse(p, house)
 	push(p.Caller, addition("", "autopilot: true", "samples: faq")).Has(object{"changed": false, "settings_changed": true})
 
+	check(p) // the simulated writer's first try only changes the tone
 	check(p)
-	p.Get(support+"/live").Has(object{"version": 2, "house_version": 1}).Says("instructions", house).Says("instructions", "same card")
-	if learned := p.Get(support + "/versions/2").Text("content.instructions"); strings.Contains(learned, house) {
+	p.Get(support+"/live").Has(object{"version": 3, "house_version": 1}).Says("instructions", house).Says("instructions", "same card")
+	if learned := p.Get(support + "/versions/3").Text("content.instructions"); strings.Contains(learned, house) {
 		t.Errorf("the addition repeats the house text: %s", learned)
 	}
 	if brief := p.Model.Prompts(harness.Writer)[0].User; !strings.Contains(brief, "<house_instructions>\n"+house) {
