@@ -137,24 +137,33 @@ var SaveContextFile = define(Spec{
 
 // The reads of each kind.
 var (
-	GetSkill, ListSkills             = defineResourceReads[SkillRef](resource.Skill, "/v1/skills")
-	GetContextFile, ListContextFiles = defineResourceReads[ContextFileRef](resource.ContextFile, "/v1/context-files")
+	GetSkill         = defineGetText[SkillRef](resource.Skill, "GET /v1/skills/{name}")
+	ListSkills       = defineListTexts(resource.Skill, "GET /v1/skills")
+	GetContextFile   = defineGetText[ContextFileRef](resource.ContextFile, "GET /v1/context-files/{name}")
+	ListContextFiles = defineListTexts(resource.ContextFile, "GET /v1/context-files")
 )
 
-func defineResourceReads[Ref textRef](kind resource.Kind, path string) (*Operation[Ref, resource.Text], *Operation[Paging, Page[resource.Text]]) {
-	get := define(Spec{Name: "get_" + string(kind), Route: "GET " + path + "/{name}", Needs: access.Read, Summary: "Read a " + kind.String()},
-		func(tx *Tx, in *Ref) (resource.Text, error) {
-			if text := tx.resource((*in).id()).state().Latest(); text.Version > 0 {
-				return text, nil
-			}
-			return resource.Text{}, noResource((*in).id())
-		})
-	list := define(Spec{Name: "list_" + string(kind) + "s", Route: "GET " + path, Needs: access.Read, Filters: true, Summary: "List the " + kind.String() + "s by name, without their text"},
-		func(tx *Tx, in *Paging) (Page[resource.Text], error) {
-			items, err := tx.visibleTexts(kind, in.After, in.size()+1)
-			return pageOf(items, *in, func(last resource.Text) string { return last.Name }), err
-		})
-	return get, list
+func defineGetText[Ref textRef](kind resource.Kind, route string) *Operation[Ref, resource.Text] {
+	return define(Spec{
+		Name: "get_" + string(kind), Route: route, Needs: access.Read,
+		Summary: "Read a " + kind.String(),
+	}, func(tx *Tx, in *Ref) (resource.Text, error) {
+		id := (*in).id()
+		if text := tx.resource(id).state().Latest(); text.Version > 0 {
+			return text, nil
+		}
+		return resource.Text{}, noResource(id)
+	})
+}
+
+func defineListTexts(kind resource.Kind, route string) *Operation[Paging, Page[resource.Text]] {
+	return define(Spec{
+		Name: "list_" + string(kind) + "s", Route: route, Needs: access.Read, Filters: true,
+		Summary: "List the " + kind.String() + "s by name, without their text",
+	}, func(tx *Tx, in *Paging) (Page[resource.Text], error) {
+		items, err := tx.visibleTexts(kind, in.After, in.size()+1)
+		return pageOf(items, *in, func(last resource.Text) string { return last.Name }), err
+	})
 }
 
 // visibleTexts lists at least limit of the skills or context files that the caller may read, if there are that many.
