@@ -230,5 +230,10 @@ var ResumeComparison = define(Spec{
 	Name: "resume_comparison", Route: "POST /v1/playbooks/{name}/comparisons/{id}/resume", Needs: access.Evaluate, BodyOptional: true,
 	Summary: "Go on with a stopped comparison, and ask its undecided answers again, without paying again for finished ones",
 }, func(tx *Tx, in *Resumption) (report.Comparison, error) {
+	if e, missing := tx.comparison(in.EvaluationRef); missing == nil {
+		if err := tx.mayUseChosen(e.Plan.Dataset); err != nil {
+			return report.Comparison{}, err
+		}
+	}
 	return tx.revise(in.EvaluationRef, in.Body)
 })

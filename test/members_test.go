@@ -125,6 +125,7 @@ func TestGrantsOpenOneResource(t *testing.T) {
 	p.Do("POST /v1/runs", []object{aRun(object{"id": "ours"}), aRun(object{"id": "theirs", "playbook": "billing"})}).OK()
 	onSupport := grantOn("playbook/support", "runs:view", "workspace:edit", "evals:run")
 	bo := enrol(p.Caller, "bo", "guest", onSupport)
+	comparison := p.Do("POST "+support+"/comparisons", object{"question": "steadiness", "confirmed": true}).OK().Text("id")
 
 	bo.Get("/v1/playbooks").Has(object{"items.#": 1, "items.0.name": "support"})
 	bo.Get("/v1/runs/ours")
@@ -132,6 +133,7 @@ func TestGrantsOpenOneResource(t *testing.T) {
 	push(bo, piloted(thorough+"Smile.\n"))
 	bo.Do("POST "+support+"/check", nil).Refused(403, "forbidden").Says("detail", "dataset/faq")
 	submit(bo, thorough).Refused(403, "forbidden")
+	bo.Do("POST "+support+"/comparisons/"+comparison+"/resume", nil).Refused(403, "forbidden")
 
 	putMember(p.Caller, "bo", "guest", onSupport, grantOn("dataset/faq", "workspace:read")).OK()
 	bo.Do("POST "+support+"/check", nil).OK()
