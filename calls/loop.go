@@ -11,6 +11,7 @@ import (
 	"pawl/domain"
 	"pawl/domain/dataset"
 	"pawl/domain/model"
+	"pawl/domain/resource"
 	"pawl/domain/variables"
 	"pawl/llm"
 )
@@ -35,12 +36,16 @@ type loop struct {
 	allowance domain.Money
 }
 
-// system is the playbook as the model reads it: the instructions, the context
-// files that are always given, and a list of what it can load.
 func (e Examiner) system(c dataset.Case) string {
-	parts := []string{variables.Render(e.Content.Instructions, c.Vars, e.Content.Vars)}
+	return System(variables.Render(e.Content.Instructions, c.Vars, e.Content.Vars), e.Bound)
+}
+
+// System is the playbook as the model reads it: the instructions, the context
+// files that are always given, and a list of what it can load.
+func System(instructions string, bound []resource.Text) string {
+	parts := []string{instructions}
 	var shelf []string
-	for _, text := range e.Bound {
+	for _, text := range bound {
 		if text.OnDemand {
 			shelf = append(shelf, strings.TrimSuffix(fmt.Sprintf("- %s (%s): %s", text.Name, loaders[text.Kind], text.Description), ": "))
 		} else {

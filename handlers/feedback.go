@@ -27,6 +27,9 @@ func (tx *Tx) note(id string, record run.Record, comment string) (Noted, error) 
 	if record.Scope != nil && len(record.Scope) == 0 { // the log would read that as no limit
 		return Noted{}, access.ErrOutOfScope
 	}
+	if story.Run != nil {
+		record.Run = story.Run.Run // the id may be its completion's
+	}
 	// Until the run says whose words these are, they get a key of their own.
 	keyName := "comment/" + record.Run
 	if story.Run != nil && comment != "" {

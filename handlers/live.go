@@ -65,6 +65,6 @@ var GetLive = define(Spec{
 		}
 		body, err := json.Marshal(live)
 		sum := sha256.Sum256(body)
-		return Ready[Live]{Document{ContentType: "application/json", ETag: `"` + hex.EncodeToString(sum[:12]) + `"`, Body: body}}, err
+		return Ready[Live]{Document{ContentType: "application/json", ETag: `"` + hex.EncodeToString(sum[:12]) + `"`, Body: body}, &live}, err
 	})
 })

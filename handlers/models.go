@@ -25,8 +25,8 @@ func (tx *Tx) profiles() map[string]model.Profile {
 	return profiles
 }
 
-// pricedModel returns a profile that paid work may use.
-func (tx *Tx) pricedModel(name string) (model.Profile, error) {
+// model returns a profile, or says how to set it up.
+func (tx *Tx) model(name string) (model.Profile, error) {
 	name = cmp.Or(name, model.Default)
 	profile, known := tx.profiles()[name]
 	switch {
@@ -34,10 +34,17 @@ func (tx *Tx) pricedModel(name string) (model.Profile, error) {
 		return profile, domain.Conflict.Errorf("model_not_set", "no model is set up: run Pawl with PAWL_MODEL, PAWL_MODEL_PRICE, OPENAI_API_KEY and, unless it is OpenAI's, OPENAI_BASE_URL")
 	case !known:
 		return profile, domain.Conflict.Errorf("model_not_set", "the playbook names the model profile %.100q, which is not registered: add it with PUT /v1/models/{name}, or leave it out to use the default", name)
-	case profile.Price == nil:
-		return profile, domain.Conflict.Errorf("model_unpriced", "the model profile %q has no price: give it one, for the default as PAWL_MODEL_PRICE=0.15,0.60 (dollars per million input and output tokens; 0,0 for a local model)", name)
 	}
 	return profile, nil
+}
+
+// pricedModel returns a profile that paid work may use.
+func (tx *Tx) pricedModel(name string) (model.Profile, error) {
+	profile, err := tx.model(name)
+	if err == nil && profile.Price == nil {
+		return profile, domain.Conflict.Errorf("model_unpriced", "the model profile %q has no price: give it one, for the default as PAWL_MODEL_PRICE=0.15,0.60 (dollars per million input and output tokens; 0,0 for a local model)", profile.Name)
+	}
+	return profile, err
 }
 
 // ListModels lists the model profiles.

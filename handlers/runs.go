@@ -158,6 +158,9 @@ func (tx *Tx) recordRun(r *run.Run) error {
 	if r.Conversation != "" {
 		record.Conversation = tx.pseudonyms().Digest("conversation", r.Conversation)
 	}
+	if r.CompletionID != "" {
+		record.Alias = tx.runKey(r.CompletionID)
+	}
 	var keyName string
 	if r.Person == "" {
 		keyName = "day/" + r.At.Format(time.DateOnly)
@@ -255,7 +258,9 @@ var GetRun = define(Spec{
 		return StoredRun{}, cmp.Or[error](err, domain.NotFound.Errorf("run_not_found", "there is no run with the id %.100q", in.ID))
 	}
 	stored, err := tx.readRun(story)
-	stored.ID = in.ID
+	if story.Run.Run == tx.runKey(in.ID) { // and not its completion's
+		stored.ID = in.ID
+	}
 	return stored, err
 })
 

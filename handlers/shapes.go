@@ -30,6 +30,7 @@ type Document struct {
 // Ready is a Document that holds the JSON of a T.
 type Ready[T any] struct {
 	Document
+	value *T // for other operations, which must not change it
 }
 
 // Shape is a value of the type that the document holds.

@@ -13,8 +13,9 @@ import (
 
 // A row holds a run's records as they stand in the log, so its text is still sealed.
 const runsSchema = `
-CREATE TABLE runs (seq INTEGER PRIMARY KEY, workspace TEXT NOT NULL, id TEXT NOT NULL, playbook TEXT, rating BLOB, outcome BLOB, run BLOB);
+CREATE TABLE runs (seq INTEGER PRIMARY KEY, workspace TEXT NOT NULL, id TEXT NOT NULL, alias TEXT, playbook TEXT, rating BLOB, outcome BLOB, run BLOB);
 CREATE UNIQUE INDEX runs_by_id ON runs (workspace, id);
+CREATE INDEX runs_by_alias ON runs (workspace, alias) WHERE alias IS NOT NULL;
 CREATE INDEX runs_by_playbook ON runs (workspace, playbook);
 CREATE TABLE stray_keys (workspace TEXT, id TEXT, name TEXT, person TEXT, PRIMARY KEY (workspace, id, name)) WITHOUT ROWID;
 `
@@ -67,7 +68,8 @@ func (r *Runs) project(_ context.Context, b *batch, entries []eventstore.Entry) 
 // projectRecord adds a record to its run's row, and returns the run's story before and after.
 func projectRecord(b *batch, workspace string, record *run.Record, stored []byte) (before, after run.Story, err error) {
 	// Nearly every record is the first of a new run, and takes this one statement.
-	if record.Kind == run.Reported && b.exec("INSERT OR IGNORE INTO runs (workspace, id, playbook, run) VALUES (?, ?, ?, ?)", workspace, record.Run, record.Playbook, stored) {
+	if record.Kind == run.Reported && b.exec("INSERT OR IGNORE INTO runs (workspace, id, alias, playbook, run) VALUES (?, ?, nullif(?, ''), ?, ?)",
+		workspace, record.Run, record.Alias, record.Playbook, stored) {
 		return before, before.With(record), nil
 	}
 	var old row
@@ -81,13 +83,13 @@ func projectRecord(b *batch, workspace string, record *run.Record, stored []byte
 		return before, after, nil
 	}
 	bytesOf := map[*run.Record][]byte{before.Run: old.run, before.Rating: old.rating, before.Outcome: old.outcome, record: stored}
-	var playbook *string
+	var playbook, alias *string
 	if after.Run != nil {
-		playbook = &after.Run.Playbook
+		playbook, alias = &after.Run.Playbook, &after.Run.Alias
 	}
-	b.exec(`INSERT INTO runs (workspace, id, playbook, run, rating, outcome) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-		ON CONFLICT DO UPDATE SET playbook = ?3, run = ?4, rating = ?5, outcome = ?6`,
-		workspace, record.Run, playbook, bytesOf[after.Run], bytesOf[after.Rating], bytesOf[after.Outcome])
+	b.exec(`INSERT INTO runs (workspace, id, playbook, run, rating, outcome, alias) VALUES (?1, ?2, ?3, ?4, ?5, ?6, nullif(?7, ''))
+		ON CONFLICT DO UPDATE SET playbook = ?3, run = ?4, rating = ?5, outcome = ?6, alias = excluded.alias`,
+		workspace, record.Run, playbook, bytesOf[after.Run], bytesOf[after.Rating], bytesOf[after.Outcome], alias)
 	return before, after, nil
 }
 
@@ -125,9 +127,15 @@ func (r *row) story() (story run.Story, err error) {
 	return story, err
 }
 
-// Story returns the records of one run. They are all nil if there are none.
+// Story returns the records of the run with an id, or else of the last with that alias. They are all nil if there are none.
 func (r *Runs) Story(ctx context.Context, workspace, id string) (run.Story, error) {
-	rows, err := collect(ctx, r.db, (*row).fields, "SELECT "+rowColumns+" FROM runs WHERE workspace = ? AND id = ?", workspace, id)
+	const query = "SELECT " + rowColumns + " FROM runs WHERE workspace = ? AND "
+	rows, err := collect(ctx, r.db, (*row).fields, query+"id = ?", workspace, id)
+	if err == nil && (len(rows) == 0 || len(rows[0].run) == 0) {
+		var aliased []row
+		aliased, err = collect(ctx, r.db, (*row).fields, query+"alias = ? ORDER BY seq DESC LIMIT 1", workspace, id)
+		rows = append(aliased, rows...)
+	}
 	if err != nil || len(rows) == 0 {
 		return run.Story{}, err
 	}

@@ -26,6 +26,7 @@ const (
 type Record struct {
 	Kind         Kind     `json:"kind"`
 	Run          string   `json:"run" doc:"The run's id if that is a UUID, and otherwise a keyed hash of it"`
+	Alias        string   `json:"alias,omitempty" doc:"The id of its completion, kept in the same way"`
 	Credential   string   `json:"credential,omitempty"`
 	Scope        []string `json:"scope,omitempty" doc:"The playbooks that the credential is limited to"`
 	At           int64    `json:"at" doc:"Unix milliseconds"`

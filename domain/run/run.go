@@ -42,6 +42,7 @@ type Run struct {
 	At           time.Time                  `json:"at,omitzero" doc:"Now by default"`
 	Person       string                     `json:"person,omitempty"`
 	Conversation string                     `json:"conversation,omitempty"`
+	CompletionID string                     `json:"completion_id,omitempty" doc:"The provider's id for the answer. It also addresses the last run that has it"`
 	Engine       string                     `json:"engine,omitempty" doc:"A free label, such as a channel. It is stored in the clear"`
 	Source       string                     `json:"source,omitempty" enum:"test_panel,delegate,judge,helper" doc:"Marks a run that counts in no statistic"`
 	Rating       Rating                     `json:"rating,omitempty" enum:"up,down"`
@@ -114,7 +115,7 @@ func (r *Run) Validate(now time.Time) error {
 	case min(r.Tokens.Input, r.Tokens.Cached, r.Tokens.Output, r.Tokens.Reasoning) < 0:
 		return domain.BadField("tokens", "has a negative count")
 	}
-	for _, label := range [...][2]string{{"id", r.ID}, {"person", r.Person}, {"conversation", r.Conversation}, {"engine", r.Engine}} {
+	for _, label := range [...][2]string{{"id", r.ID}, {"person", r.Person}, {"conversation", r.Conversation}, {"engine", r.Engine}, {"completion_id", r.CompletionID}} {
 		if err := CheckLabel(label[0], label[1]); err != nil {
 			return err
 		}

@@ -39,6 +39,7 @@ func OpenAPI() *huma.OpenAPI {
 			description.AddOperation(layoutOf(spec).describe(registry))
 		}
 	}
+	description.AddOperation(describeChat(registry))
 	return description
 }
 

@@ -29,7 +29,7 @@ type server struct {
 }
 
 // New returns the handler of the whole API. Event streams end when closing is closed.
-func New(service *handlers.Service, metrics *prometheus.Registry, log *zap.Logger, closing <-chan struct{}) http.Handler {
+func New(service *handlers.Service, chat Gateway, metrics *prometheus.Registry, log *zap.Logger, closing <-chan struct{}) http.Handler {
 	s := &server{service: service, log: log, closing: closing, requests: promauto.With(metrics).NewCounterVec(
 		prometheus.CounterOpts{Name: "pawl_requests_total", Help: "Requests by operation and status."}, []string{"operation", "status"})}
 	mux := http.NewServeMux()
@@ -38,6 +38,7 @@ func New(service *handlers.Service, metrics *prometheus.Registry, log *zap.Logge
 			mux.Handle(spec.Route, s.operation(spec))
 		}
 	}
+	mux.Handle(chatSpec.Route, s.chat(chat))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, health{"ok"})
 	})
@@ -87,7 +88,11 @@ func (s *server) handle(name string, serve func(http.ResponseWriter, *http.Reque
 		if s.requests.WithLabelValues(name, strconv.Itoa(problem.Status)).Inc(); problem.Status >= 500 && r.Context().Err() == nil {
 			s.log.Error("request failed", zap.String("operation", name), zap.Error(err))
 		}
-		problem.write(w)
+		if r.URL.Path == chatPath {
+			problem.writeAsOpenAI(w)
+		} else {
+			problem.write(w)
+		}
 	})
 }
 

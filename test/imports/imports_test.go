@@ -31,6 +31,8 @@ var layers = map[string][]string{
 	"llm":           {"domain", "domain/model"},
 	"domain":        {"domain/..."},
 	"schemas":       {},
+
+	"handlers/gateway": {"handlers", "llm", "domain/..."},
 }
 
 // source is a file of the program. Tests are left out.

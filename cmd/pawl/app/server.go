@@ -22,6 +22,7 @@ import (
 	"pawl/eventstore"
 	"pawl/handlers"
 	"pawl/handlers/api"
+	"pawl/handlers/gateway"
 	"pawl/projections"
 	"pawl/workers"
 )
@@ -81,7 +82,9 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 			return nil, err
 		}
 	}
-	s.serve(listener, metrics, config.Log)
+	chat := gateway.New(s.Service, config.Getenv, config.Log)
+	s.onClose(chat.Close)
+	s.serve(listener, chat.Complete, metrics, config.Log)
 	return s, nil
 }
 
@@ -182,10 +185,10 @@ func (s *Server) work(ctx context.Context, config Config, metrics prometheus.Reg
 	return nil
 }
 
-func (s *Server) serve(listener net.Listener, metrics *prometheus.Registry, log *zap.Logger) {
+func (s *Server) serve(listener net.Listener, chat api.Gateway, metrics *prometheus.Registry, log *zap.Logger) {
 	closing := make(chan struct{})
 	server := &http.Server{
-		Handler:           api.New(s.Service, metrics, log, closing),
+		Handler:           api.New(s.Service, chat, metrics, log, closing),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 10 * time.Minute, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64 << 10, ErrorLog: zap.NewStdLog(log),
 	}
