@@ -20,6 +20,7 @@ var (
 	rounds = flag.Int("rounds", 3, "how many rounds each median is taken over")
 	scale  = flag.Int("runs", 1_000_000, "how many runs the scale benchmark grows to")
 	bare   = flag.String("bare", "", "serve as the bare peer on this address (used by the benchmark itself)")
+	target = flag.String("proxy", "", "with -bare, be a reverse proxy to this address instead")
 )
 
 type benchmark struct {
@@ -27,11 +28,13 @@ type benchmark struct {
 	run  func(*rig)
 }
 
-var benchmarks = []benchmark{{"compare", compare}, {"startup", startup}, {"live", live}, {"runs", singleRuns}, {"batches", batches}, {"shadow", shadow}, {"scale", atScale}}
+var benchmarks = []benchmark{{"compare", compare}, {"startup", startup}, {"live", live}, {"runs", singleRuns}, {"batches", batches}, {"gateway", gateway}, {"shadow", shadow}, {"scale", atScale}}
 
 func main() {
 	log.SetFlags(0)
-	if flag.Parse(); *bare != "" {
+	if flag.Parse(); *target != "" {
+		serveProxy(*bare, *target)
+	} else if *bare != "" {
 		serveBare(*bare)
 		return
 	}
