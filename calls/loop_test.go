@@ -13,6 +13,7 @@ import (
 	"pawl/domain/model"
 	"pawl/domain/playbook"
 	"pawl/domain/resource"
+	"pawl/domain/variant"
 )
 
 // chatRequest is what the tests read of a request to the model.
@@ -59,8 +60,8 @@ func calling(t *testing.T, script ...domain.ToolCall) (model.Profile, chan chatR
 var shop = Examiner{
 	Content: playbook.Content{
 		Instructions: "Help the customer.",
-		Tools:        []playbook.Tool{{Name: "get_order", Writes: new(false)}, {Name: "refund", Writes: new(true)}},
-		Specialists:  []playbook.Specialist{{Name: "tax expert", Instructions: "You know tax."}},
+		Tools:        []variant.Tool{{Name: "get_order", Writes: new(false)}, {Name: "refund", Writes: new(true)}},
+		Specialists:  []variant.Specialist{{Name: "tax expert", Instructions: "You know tax."}},
 	},
 	Bound: []resource.Text{
 		{Kind: resource.Skill, Name: "returns", Description: "How to take one back", OnDemand: true, Body: "Returns are free."},

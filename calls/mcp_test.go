@@ -14,6 +14,7 @@ import (
 	"pawl/domain/dataset"
 	"pawl/domain/model"
 	"pawl/domain/playbook"
+	"pawl/domain/variant"
 )
 
 func environment(key string) func(string) string {
@@ -48,7 +49,7 @@ func warehouse(t *testing.T, allowed ...string) (Examiner, *atomic.Int32) {
 	}))
 	t.Cleanup(listener.Close)
 	return Examiner{
-		Content: playbook.Content{Instructions: "Help.", MCPServers: []playbook.MCPServer{{Name: "warehouse", Tools: allowed}}},
+		Content: playbook.Content{Instructions: "Help.", MCPServers: []variant.MCPServer{{Name: "warehouse", Tools: allowed}}},
 		Servers: []model.Endpoint{{Name: "warehouse", URL: listener.URL, KeyVariable: "KEY"}},
 	}, ran
 }

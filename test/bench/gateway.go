@@ -1,7 +1,9 @@
 package main
 
 import (
+	"crypto/rand"
 	"fmt"
+	"io"
 	"log"
 	"net/http"
 	"net/http/httputil"
@@ -15,11 +17,8 @@ import (
 func gateway(r *rig) {
 	const path, connections = "/v1/chat/completions", 32
 	pawl, _, settle := withPeople(r)
-	model, address := r.bare(), freeAddress()
-	proxy := r.start(address, exec.Command(must(os.Executable()), "-bare", address, "-proxy", model.address))
-	model.call("PUT", "/", fmt.Appendf(nil, `{"id":"chatcmpl-1","object":"chat.completion","model":"instant",
-		"choices":[{"index":0,"message":{"role":"assistant","content":%q},"finish_reason":"stop"}],
-		"usage":{"prompt_tokens":1100,"completion_tokens":375,"total_tokens":1475}}`, reply))
+	model := r.peer("-model")
+	proxy := r.peer("-proxy", model.address)
 	pawl.call("PUT", "/v1/models/default", fmt.Appendf(nil, `{"base_url":"http://%s","model":"instant","price":{"input":0.15,"output":0.6}}`, model.address))
 
 	// The proxy's caller sends the instructions itself, so the model reads the same bytes from both.
@@ -36,6 +35,23 @@ func gateway(r *rig) {
 		func() float64 { return model.rate(1, inTurn(viaProxy), func() {}) })
 	report("Gateway, %d connections, recording every run: %.0f/s; bare proxy: %.0f/s; %.2fx bare; one call at a time, it adds %.2f ms",
 		connections, rates[0], rates[1], rates[0]/rates[1], 1000/rates[2]-1000/rates[3])
+}
+
+func (r *rig) peer(flags ...string) *process {
+	address := freeAddress()
+	return r.start(address, exec.Command(must(os.Executable()), append(flags, "-bare", address)...))
+}
+
+// serveModel gives each completion a random id, as providers do, since Pawl has to index those.
+func serveModel(address string) {
+	rest := fmt.Sprintf(`","object":"chat.completion","model":"instant",
+		"choices":[{"index":0,"message":{"role":"assistant","content":%q},"finish_reason":"stop"}],
+		"usage":{"prompt_tokens":1100,"completion_tokens":375,"total_tokens":1475}}`, reply)
+	log.Fatal(http.ListenAndServe(address, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"id":"chatcmpl-`+rand.Text()+rest)
+	})))
 }
 
 // serveProxy keeps its connections and buffers, as a proxy that was set up with care would.

@@ -16,11 +16,12 @@ import (
 )
 
 var (
-	length = flag.Duration("time", 3*time.Second, "how long each round of load lasts")
-	rounds = flag.Int("rounds", 3, "how many rounds each median is taken over")
-	scale  = flag.Int("runs", 1_000_000, "how many runs the scale benchmark grows to")
-	bare   = flag.String("bare", "", "serve as the bare peer on this address (used by the benchmark itself)")
-	target = flag.String("proxy", "", "with -bare, be a reverse proxy to this address instead")
+	length  = flag.Duration("time", 3*time.Second, "how long each round of load lasts")
+	rounds  = flag.Int("rounds", 3, "how many rounds each median is taken over")
+	scale   = flag.Int("runs", 1_000_000, "how many runs the scale benchmark grows to")
+	bare    = flag.String("bare", "", "serve as the bare peer on this address (used by the benchmark itself)")
+	target  = flag.String("proxy", "", "with -bare, be a reverse proxy to this address instead")
+	asModel = flag.Bool("model", false, "with -bare, be a model that answers at once instead")
 )
 
 type benchmark struct {
@@ -32,11 +33,13 @@ var benchmarks = []benchmark{{"compare", compare}, {"startup", startup}, {"live"
 
 func main() {
 	log.SetFlags(0)
-	if flag.Parse(); *target != "" {
+	switch flag.Parse(); { // none of these returns
+	case *target != "":
 		serveProxy(*bare, *target)
-	} else if *bare != "" {
+	case *asModel:
+		serveModel(*bare)
+	case *bare != "":
 		serveBare(*bare)
-		return
 	}
 	dir := must(os.MkdirTemp("", "pawl-bench-"))
 	defer os.RemoveAll(dir)
