@@ -61,6 +61,7 @@ func New(getenv func(string) string) *Client {
 			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 			TLSHandshakeTimeout: 10 * time.Second,
 			MaxIdleConnsPerHost: 1000,
+			WriteBufferSize:     16 << 10, // most prompts then leave in one write
 			// vLLM and llama.cpp hang up after five idle seconds, and a call sent
 			// just then could not be told from one that was cut off.
 			IdleConnTimeout: 4 * time.Second,

@@ -95,7 +95,7 @@ func (o object) encode() []byte {
 func (r *request) forward(plan *handlers.ChatPlan, settings llm.Settings) []byte {
 	fields := maps.Clone(r.fields)
 	fields.set("model", plan.Profile.Model)
-	fields["messages"] = prepend(domain.Message{Role: "system", Content: plan.System}, fields["messages"])
+	fields["messages"] = prepend(plan.System, fields["messages"])
 	if len(plan.Variables) > 0 {
 		rest := maps.Clone(r.metadata)
 		maps.DeleteFunc(rest, func(name string, _ jsontext.Value) bool { return slices.Contains(plan.Variables, name) })
@@ -122,13 +122,16 @@ func (r *request) forward(plan *handlers.ChatPlan, settings llm.Settings) []byte
 	return fields.encode()
 }
 
-func prepend(first domain.Message, messages jsontext.Value) jsontext.Value {
-	encoded, _ := json.Marshal(first, asSent) // as in set
-	rest, comma := bytes.TrimSpace(messages[1:]), []byte(",")
-	if rest[0] == ']' {
-		comma = nil
+// prepend puts a system message before an array of others, in one allocation since it is most of the request.
+func prepend(system string, messages jsontext.Value) jsontext.Value {
+	out := append(make([]byte, 0, len(system)*9/8+len(messages)+32), `[{"role":"system","content":`...)
+	out, _ = jsontext.AppendQuote(out, system) // as in parse
+	out = append(out, '}')
+	rest := bytes.TrimSpace(messages[1:])
+	if rest[0] != ']' {
+		out = append(out, ',')
 	}
-	return slices.Concat([]byte("["), encoded, comma, rest)
+	return append(out, rest...)
 }
 
 // textSize is about how many bytes of the request the model reads. An inline image is not billed by its length.
