@@ -38,6 +38,9 @@ type Runner struct {
 	progress atomic.Pointer[progress]
 	// commit is held from a commit until memory agrees with the database.
 	commit sync.RWMutex
+	// linger is how long entries may gather after a small transaction, unless awaited says that someone needs them.
+	linger  time.Duration
+	awaited chan struct{}
 }
 
 // progress is how far a runner has come. It is replaced, never changed.
@@ -56,7 +59,7 @@ func openRunner(ctx context.Context, name, path, schema string, log *eventstore.
 	if err := db.writer.QueryRowContext(ctx, "SELECT position, hash FROM mark").Scan(&start.Position, &start.Hash); err != nil {
 		return nil, errors.Join(err, db.close())
 	}
-	r := &Runner{name: name, db: db, log: log, project: project}
+	r := &Runner{name: name, db: db, log: log, project: project, awaited: make(chan struct{}, 1)}
 	// A log that has lost its tail has nothing to deliver, so it would look caught up.
 	if err := log.Verify(ctx, start.Mark); errors.Is(err, eventstore.ErrDamaged) {
 		start.trouble = err
@@ -72,7 +75,10 @@ func (r *Runner) Close() error { return r.db.close() }
 // It outlasts a lost broker or a full disk by trying again.
 func (r *Runner) Run(ctx context.Context, log *zap.Logger) {
 	for {
-		err := r.log.Follow(ctx, r.progress.Load().Mark, func(entries []eventstore.Entry) error { return r.apply(ctx, entries) })
+		err := r.log.Follow(ctx, r.progress.Load().Mark, func(entries []eventstore.Entry) error {
+			defer r.gather(entries)
+			return r.apply(ctx, entries)
+		})
 		if ctx.Err() != nil {
 			return
 		}
@@ -84,6 +90,20 @@ func (r *Runner) Run(ctx context.Context, log *zap.Logger) {
 		select {
 		case <-ctx.Done():
 		case <-time.After(time.Second):
+		}
+	}
+}
+
+// gather lets the next transaction grow, since a small one costs mostly its commit.
+func (r *Runner) gather(last []eventstore.Entry) {
+	size := 0
+	for _, entry := range last {
+		size += len(entry.Data)
+	}
+	if r.linger > 0 && size < 256<<10 {
+		select {
+		case <-r.awaited:
+		case <-time.After(r.linger):
 		}
 	}
 }
@@ -172,6 +192,10 @@ func (r *Runner) Wait(ctx context.Context, position uint64) error {
 			return nil
 		case p.trouble != nil && fresh: // an older failure may have passed
 			return r.stopped(p.trouble)
+		}
+		select {
+		case r.awaited <- struct{}{}:
+		default:
 		}
 		select {
 		case <-p.superseded:

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"pawl/domain/run"
 	"pawl/eventstore"
@@ -32,6 +33,9 @@ func OpenRuns(ctx context.Context, dir string, log *eventstore.Log) (*Runs, erro
 	r := &Runs{voted: map[Book]bool{}}
 	var err error
 	r.Runner, err = openRunner(ctx, "runs", filepath.Join(dir, "runs.db"), runsSchema+outcomesSchema+costsSchema, log, r.project)
+	if err == nil {
+		r.linger = 10 * time.Millisecond
+	}
 	return r, err
 }
 
