@@ -2,12 +2,9 @@ package calls
 
 import (
 	"context"
-	_ "embed"
-	"encoding/json"
 	"slices"
 	"strings"
 
-	"pawl/domain"
 	"pawl/domain/dataset"
 	"pawl/domain/model"
 	"pawl/domain/run"
@@ -16,14 +13,11 @@ import (
 	"pawl/llm"
 )
 
-//go:embed prompts/author.txt
-var authorPrompt string
-
 // ModelWritten is the tag of the cases that a helper wrote.
 const ModelWritten = "model-written"
 
-// CaseBrief is all that the helper who writes cases is shown.
-type CaseBrief struct {
+// Author writes test cases.
+type Author struct {
 	Count        int        `json:"cases_to_write"`
 	Instructions string     `json:"instructions"`
 	Tested       []string   `json:"already_tested,omitempty"`
@@ -39,12 +33,6 @@ type Exchange struct {
 	Comment  string     `json:"comment,omitempty"`
 }
 
-// Author is one call that writes test cases.
-type Author struct {
-	Brief   CaseBrief
-	Profile model.Profile // priced
-}
-
 type authored struct {
 	Cases []struct {
 		Input    string   `json:"input" minLength:"1"`
@@ -52,34 +40,27 @@ type authored struct {
 	} `json:"cases" minItems:"1"`
 }
 
-func (a Author) request() llm.Request {
-	material, _ := json.Marshal(a.Brief) // it holds only strings
-	return llm.Request{
-		Messages:  []domain.Message{{Role: "system", Content: authorPrompt}, {Role: "user", Content: string(material)}},
-		MaxTokens: llm.DefaultMaxTokens + 150*a.Brief.Count,
-	}
+// Plan implements Helper.
+func (*Author) Plan() (groups int, writes bool) { return 0, true }
+
+// Request implements Helper.
+func (a *Author) Request(int, Readings) llm.Request {
+	return llm.Request{Messages: briefing(prompt("author"), quote(a)), MaxTokens: llm.DefaultMaxTokens + 150*a.Count, Expected: 60 * a.Count}
 }
 
-// Quote prices the call.
-func (a Author) Quote() model.Quote {
-	quote := a.request().Quote(*a.Profile.Price)
-	quote.Likely = quote.Likely.Plus(a.Profile.Price.Cost(model.Usage{Output: 60 * a.Brief.Count}))
-	return quote
-}
-
-// Write makes the call. It drops any case that copies a person's specifics.
-func (a Author) Write(ctx context.Context, client *llm.Client) ([]dataset.Case, model.Bill, error) {
-	reply, bill, err := llm.Ask[authored](ctx, client, a.Profile, a.request())
+// Call implements Helper. It returns the cases, less any that copies a person's specifics.
+func (a *Author) Call(ctx context.Context, client *llm.Client, profile model.Profile, call int, _ Readings) (any, model.Bill, error) {
+	reply, bill, err := llm.Ask[authored](ctx, client, profile, a.Request(call, nil))
 	var people []screen.Case
-	for _, e := range a.Brief.Exchanges {
+	for _, e := range a.Exchanges {
 		people = append(people, screen.Case{Texts: []string{e.Question, e.Comment}})
 	}
 	var cases []dataset.Case
 	for _, c := range reply.Cases {
 		criteria := slices.DeleteFunc(c.Criteria, func(text string) bool { return strings.TrimSpace(text) == "" })
-		text := strings.Join(append([]string{a.Brief.Instructions, c.Input}, criteria...), "\n")
-		if len(cases) < a.Brief.Count && len(criteria) > 0 && strings.TrimSpace(c.Input) != "" &&
-			screen.Check(screen.Proposal{Current: a.Brief.Instructions, Proposed: text, Cases: people}) == nil {
+		text := strings.Join(append([]string{a.Instructions, c.Input}, criteria...), "\n")
+		if len(cases) < a.Count && len(criteria) > 0 && strings.TrimSpace(c.Input) != "" &&
+			screen.Check(screen.Proposal{Current: a.Instructions, Proposed: text, Cases: people}) == nil {
 			cases = append(cases, dataset.Case{Input: c.Input, Expectation: scoring.Expectation{Criteria: criteria}, Tags: []string{ModelWritten}})
 		}
 	}

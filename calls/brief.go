@@ -127,14 +127,21 @@ func (b Brief) misses() []example {
 	return examples
 }
 
-// labels lists the expected answers of a classification task, since a few misses show only a few of them.
 func (b Brief) labels() []string {
-	labels, answers := map[string]bool{}, 0
+	var visible []dataset.Case
 	for _, sample := range b.Samples {
-		if !sample.Visible() {
-			continue
+		if sample.Visible() {
+			visible = append(visible, sample.Case())
 		}
-		for _, expected := range sample.Case().Expected {
+	}
+	return Labels(visible)
+}
+
+// Labels lists the expected answers of a classification task, since a few misses show only a few of them.
+func Labels(cases []dataset.Case) []string {
+	labels, answers := map[string]bool{}, 0
+	for _, c := range cases {
+		for _, expected := range c.Expected {
 			if labels[expected], answers = true, answers+1; len(labels) > maxLabels || len(strings.Fields(expected)) > 5 {
 				return nil
 			}

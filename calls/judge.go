@@ -2,7 +2,6 @@ package calls
 
 import (
 	"context"
-	_ "embed"
 	"encoding/json"
 	"strings"
 
@@ -12,9 +11,6 @@ import (
 	"pawl/domain/scoring"
 	"pawl/llm"
 )
-
-//go:embed prompts/judge.txt
-var judgePrompt string
 
 // maxJudged is the longest answer, in bytes with its tool calls, that a judge is sent.
 const maxJudged = 128 << 10
@@ -43,7 +39,7 @@ func judgeRequest(c dataset.Case, answer scoring.Answer, criteria []scoring.Crit
 	for i, each := range criteria {
 		material.Criteria = append(material.Criteria, criterion{i + 1, each.Text})
 	}
-	return llm.Request{Temperature: new(0.0), Messages: []domain.Message{{Role: "system", Content: judgePrompt}, {Role: "user", Content: quote(material)}}}
+	return llm.Request{Temperature: new(0.0), Messages: briefing(prompt("judge"), quote(material))}
 }
 
 // quoteJudge prices the judge for an answer that has not been given yet.

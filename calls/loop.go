@@ -30,6 +30,7 @@ type loop struct {
 	recorded []domain.ToolCall // in the case
 	steps    int
 	unknown  int // bytes that may join the prompt on the way, beyond the model's own words
+	shelved  int // those of them that are skills and context files, which are expected to be read
 	helpers  model.Quote
 
 	reply     reply
@@ -94,7 +95,7 @@ func (l *loop) quote() model.Quote {
 	for step := 1; step < l.steps; step++ {
 		next := model.Quote{Calls: 1 + l.helpers.Calls, Ceiling: first.Ceiling.Plus(growth).Plus(l.helpers.Ceiling)}
 		if step == 1 {
-			next.Likely = first.Likely.Plus(l.helpers.Likely)
+			next.Likely = first.Likely.Plus(l.helpers.Likely).Plus(price.Cost(model.Usage{Input: l.shelved / 4}))
 		}
 		total = total.Plus(next)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"pawl/domain/change"
 	"pawl/domain/model"
 	"pawl/domain/variant"
 	"pawl/llm"
@@ -54,6 +55,18 @@ func connect(ctx context.Context, servers []model.Endpoint, bindings []variant.M
 	return tools, disconnect, nil
 }
 
+// Offered lists all of an MCP server's tools, or none if it does not answer.
+func Offered(ctx context.Context, server model.Endpoint, getenv func(string) string) (offered []change.RemoteTool) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	tools, disconnect, _ := connect(ctx, []model.Endpoint{server}, []variant.MCPServer{{}}, getenv)
+	defer disconnect()
+	for _, t := range tools {
+		offered = append(offered, change.RemoteTool{Name: t.remoteName, Description: fmt.Sprintf("%.300s", t.Description), ReadOnly: t.run != nil})
+	}
+	return offered
+}
+
 // unreachable leaves out the server's own words, since the message is kept for good.
 func unreachable(server model.Endpoint) error {
 	return fmt.Errorf("the MCP server %q did not answer: check its URL and key", server.Name)
@@ -62,7 +75,7 @@ func unreachable(server model.Endpoint) error {
 // remoteTool runs only what its server declares to be read-only, and that needs no approval.
 func remoteTool(server model.Endpoint, session *mcp.ClientSession, offered *mcp.Tool, asks bool) tool {
 	parameters, _ := offered.InputSchema.(map[string]any)
-	t := tool{Tool: llm.Tool{Name: notInToolNames.ReplaceAllString(offered.Name, "_"), Description: offered.Description, Parameters: parameters}}
+	t := tool{Tool: llm.Tool{Name: notInToolNames.ReplaceAllString(offered.Name, "_"), Description: offered.Description, Parameters: parameters}, remoteName: offered.Name}
 	if asks || offered.Annotations == nil || !offered.Annotations.ReadOnlyHint {
 		return t
 	}

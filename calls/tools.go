@@ -23,6 +23,7 @@ var loaders = map[resource.Kind]string{resource.Skill: "load_skill", resource.Co
 // tool is something that the model may call.
 type tool struct {
 	llm.Tool
+	remoteName string // on its MCP server
 	// run is nil for a tool that is only ever answered from the case.
 	run func(ctx context.Context, client *llm.Client, arguments json.RawMessage) (string, error)
 }
@@ -52,7 +53,7 @@ func (l *loop) equip(e Examiner, c dataset.Case) {
 	for _, text := range e.Bound {
 		if text.OnDemand {
 			l.add(loader(text.Kind, e.Bound))
-			l.unknown += len(text.Body)
+			l.unknown, l.shelved = l.unknown+len(text.Body), l.shelved+len(text.Body)
 		}
 	}
 	for _, specialist := range e.Content.Specialists {

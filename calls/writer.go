@@ -2,14 +2,12 @@ package calls
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"text/template"
 
-	"pawl/domain"
 	"pawl/domain/dataset"
 	"pawl/domain/model"
 	"pawl/domain/playbook"
@@ -18,13 +16,7 @@ import (
 	"pawl/llm"
 )
 
-var (
-	//go:embed prompts/writer.txt
-	writerPrompt string
-	//go:embed prompts/brief.txt
-	briefText     string
-	briefTemplate = template.Must(template.New("brief").Funcs(template.FuncMap{"quote": quote, "clip": Excerpt}).Parse(briefText))
-)
+var briefTemplate = template.Must(template.New("brief").Funcs(template.FuncMap{"quote": quote, "clip": Excerpt}).Parse(prompt("brief")))
 
 const (
 	quoteWords = 5 // this many of an answer's words in a row are a quotation, and so is all of a shorter one
@@ -49,7 +41,7 @@ func NewWriter(brief Brief, profile model.Profile) (*Writer, error) {
 	var text strings.Builder
 	err := briefTemplate.Execute(&text, brief.page())
 	return &Writer{brief: brief, profile: profile, request: llm.Request{
-		Messages:  []domain.Message{{Role: "system", Content: writerPrompt}, {Role: "user", Content: text.String()}},
+		Messages:  briefing(prompt("writer"), text.String()),
 		MaxTokens: llm.DefaultMaxTokens + len(brief.instructions())/3, // it must write out all that it keeps
 	}}, err
 }

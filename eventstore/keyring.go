@@ -107,14 +107,20 @@ func KeyName(sealed domain.Sealed) string {
 	return sealed.Key[:max(0, strings.LastIndexByte(sealed.Key, '#'))]
 }
 
+// KeyOf returns the very key that text is sealed under, or domain.ErrErased. Unlike Key, it never makes one.
+func (k *Keyring) KeyOf(ctx context.Context, workspace string, sealed domain.Sealed) (*Key, error) {
+	key, err := k.fetch(ctx, k.cache.Load(), keyName{workspace, KeyName(sealed)})
+	if err == nil && key.ref != sealed.Key {
+		return nil, domain.ErrErased
+	}
+	return key, err
+}
+
 // Open decrypts sealed text, or returns domain.ErrErased.
 func (k *Keyring) Open(ctx context.Context, workspace string, sealed domain.Sealed) ([]byte, error) {
-	key, err := k.fetch(ctx, k.cache.Load(), keyName{workspace, KeyName(sealed)})
+	key, err := k.KeyOf(ctx, workspace, sealed)
 	if err != nil {
 		return nil, err
-	}
-	if key.ref != sealed.Key {
-		return nil, domain.ErrErased
 	}
 	return key.Open(sealed.Data)
 }

@@ -2,19 +2,18 @@ package handlers
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"slices"
 
 	"pawl/calls"
 	"pawl/domain"
 	"pawl/domain/access"
-	"pawl/domain/authoring"
-	"pawl/domain/budget"
 	"pawl/domain/dataset"
+	"pawl/domain/errand"
 	"pawl/domain/model"
 	"pawl/domain/playbook"
 	"pawl/domain/run"
+	"pawl/domain/scoring/sensitive"
+	"pawl/eventstore"
 )
 
 // How much is written at once, and how much the helper is shown.
@@ -23,13 +22,6 @@ const (
 	maxExchanges = 30
 	maxTested    = 60
 )
-
-func (tx *Tx) authoring(id string) instance[authoring.State] {
-	return open(tx, authoring.Machine, tx.Caller.Workspace, id)
-}
-
-// jobKey names the key of the text that one job derives.
-func jobKey(id string) string { return "job/" + id }
 
 // CaseRequest asks for a helper to write cases.
 type CaseRequest struct {
@@ -47,16 +39,19 @@ type Writing struct {
 	Runs    int         `json:"runs" doc:"How many rated runs the helper reads"`
 	Quote   model.Quote `json:"quote"`
 	Done    bool        `json:"finished"`
-	authoring.Finished
+	Added   int         `json:"added"`
+	Trouble string      `json:"trouble,omitempty" doc:"Why there are no cases"`
+	model.Bill
 }
 
-func describeWriting(id string, s *authoring.State) Writing {
-	return Writing{ID: id, Dataset: s.Request.Dataset, Runs: s.Request.Runs, Quote: s.Request.Quote, Done: s.Result != nil, Finished: *cmp.Or(s.Result, new(authoring.Finished))}
+func describeWriting(id string, s *errand.State) Writing {
+	result := cmp.Or(s.Result, new(errand.Finished))
+	return Writing{ID: id, Dataset: s.Dataset, Runs: s.Answers, Quote: s.Quote, Done: s.Result != nil, Added: result.Recorded, Trouble: result.Trouble, Bill: s.Bill}
 }
 
-// caseBrief gathers what the helper is shown, and whose text is in it. Held-out cases stay unseen.
-func (tx *Tx) caseBrief(name string, live *playbook.Version, request CaseRequest) (brief calls.CaseBrief, people []string, err error) {
-	brief = calls.CaseBrief{Count: cmp.Or(request.Count, 10), Instructions: tx.composed(name, live.Content).Instructions, Topics: request.Topics}
+// author gathers what the helper is shown, and the keys of people's text in it. Held-out cases stay unseen.
+func (tx *Tx) author(name string, live *playbook.Version, request CaseRequest) (brief *calls.Author, sources []string, err error) {
+	brief = &calls.Author{Count: cmp.Or(request.Count, 10), Instructions: tx.composed(name, live.Content).Instructions, Topics: request.Topics}
 	set := tx.dataset(request.Dataset).state()
 	tested, err := set.Cases(dataset.Span{Version: set.Version, Impersonal: true}, tx.unseal)
 	tested = slices.DeleteFunc(tested, func(c dataset.Numbered) bool { return c.Split == dataset.Holdout || c.Run != "" })
@@ -69,15 +64,14 @@ func (tx *Tx) caseBrief(name string, live *playbook.Version, request CaseRequest
 	rated, err := tx.ratedRuns(name, maxExchanges)
 	for _, r := range rated {
 		c, _ := r.Case()
-		exchange := calls.Exchange{Question: calls.Excerpt(c.Input), Answer: calls.Excerpt(*r.Output), Rating: run.Up, Comment: calls.Excerpt(r.Comment)}
+		excerpt := func(text string) string { return calls.Excerpt(sensitive.Redact(text)) }
+		exchange := calls.Exchange{Question: excerpt(c.Input), Answer: excerpt(*r.Output), Rating: run.Up, Comment: excerpt(r.Comment)}
 		if c.CounterExample != "" {
 			exchange.Rating = run.Down
 		}
-		if brief.Exchanges = append(brief.Exchanges, exchange); r.record.Person != "" {
-			people = append(people, r.record.Person)
-		}
+		brief.Exchanges, sources = append(brief.Exchanges, exchange), append(sources, r.record.Key)
 	}
-	return brief, people, err
+	return brief, sources, err
 }
 
 // WriteCases has a helper write cases.
@@ -96,27 +90,19 @@ var WriteCases = define(Spec{
 	if err = cmp.Or(err, domain.CheckName("dataset", in.Body.Dataset), tx.Caller.On(access.Dataset(in.Body.Dataset)).Require(access.Edit)); err != nil {
 		return Writing{}, err
 	}
-	request := authoring.Request{Playbook: in.Name, Dataset: in.Body.Dataset, Model: cmp.Or(state.Settings.WriterModel, tx.composed(in.Name, live.Content).Model, model.Default)}
-	var author calls.Author
-	var noModel error
-	author.Profile, noModel = tx.pricedModel(request.Model)
-	if author.Brief, request.People, err = tx.caseBrief(in.Name, live, in.Body); err != nil || noModel != nil {
-		return Writing{}, cmp.Or(noModel, err)
+	author, sources, err := tx.author(in.Name, live, in.Body)
+	request := errand.Request{Kind: errand.Cases, Playbook: in.Name, Dataset: in.Body.Dataset, Model: cmp.Or(state.Settings.WriterModel, tx.composed(in.Name, live.Content).Model), Sources: sources, Answers: len(author.Exchanges)}
+	if err == nil {
+		request, err = tx.priceErrand(request, author)
 	}
-	request.Runs, request.Quote = len(author.Brief.Exchanges), author.Quote()
-	if err := tx.afford(in.Name, request.Quote.Ceiling); err != nil {
-		return Writing{}, err
-	}
-	if !in.Body.Confirmed {
-		return Writing{}, unconfirmed(Writing{Dataset: request.Dataset, Runs: request.Runs, Quote: request.Quote},
+	if err != nil || !in.Body.Confirmed {
+		return Writing{}, cmp.Or(err, unconfirmed(Writing{Dataset: request.Dataset, Runs: request.Answers, Quote: request.Quote},
 			"one model call reads the instructions, %s and %s, for about %s and at most %s",
-			domain.Count(len(author.Brief.Tested), "case"), domain.Count(request.Runs, "rated run"), request.Quote.Likely, request.Quote.Ceiling)
+			domain.Count(len(author.Tested), "case"), domain.Count(request.Answers, "rated run"), request.Quote.Likely, request.Quote.Ceiling))
 	}
 	id := tx.newID()
-	brief, err := json.Marshal(author.Brief)
-	request.Brief = tx.sealer(jobKey(id)).Seal(brief)
-	err = cmp.Or(err, tx.authoring(id).do(request))
-	return describeWriting(id, tx.authoring(id).state()), err
+	err = tx.startErrand(id, request, author)
+	return describeWriting(id, tx.errand(id).state()), err
 })
 
 // GetWriting reads a request for cases.
@@ -124,91 +110,23 @@ var GetWriting = define(Spec{
 	Name: "get_written_cases", Route: "GET /v1/playbooks/{name}/written-cases/{id}", Needs: access.Read,
 	Summary: "Read what came of a request for cases",
 }, func(tx *Tx, in *EvaluationWait) (Writing, error) {
-	if tx.authoring(in.ID).state().Request.Playbook != in.Name {
+	if s := tx.errand(in.ID).state(); s.Playbook != in.Name || s.Kind != errand.Cases {
 		return Writing{}, domain.NotFound.Errorf("request_not_found", "the playbook has no request for cases with the id %.100q", in.ID)
 	}
-	return describeWriting(in.ID, await(tx.authoring(in.ID), in.Wait, func(s *authoring.State) bool { return s.Result != nil })), nil
+	return describeWriting(in.ID, await(tx.errand(in.ID), in.Wait, func(s *errand.State) bool { return s.Result != nil })), nil
 })
 
-const erasedSource = "a person whose runs it read was erased meanwhile"
-
-// AuthorJob is a request for cases as a worker takes it up.
-type AuthorJob struct {
-	State   *authoring.State
-	Author  calls.Author
-	Trouble string // why there is no point in calling the helper
+func (tx *Tx) deliverCases(_ string, s *errand.State, key *eventstore.Key) (errand.Finish, error) {
+	var add dataset.Import
+	if key == nil {
+		return errand.Finish{}, nil
+	}
+	if err := tx.written(s, &add.Cases); err != nil || len(add.Cases) == 0 {
+		return errand.Finish{Trouble: "every case that the model wrote was empty, or copied a person's specifics"}, err
+	}
+	if s.Answers > 0 {
+		add.Private = slices.Repeat([]dataset.Sealer{key}, len(add.Cases))
+	}
+	added, err := tx.addCases(s.Dataset, add)
+	return errand.Finish{Read: s.Answers, Proposed: len(add.Cases), Recorded: added.Added}, err
 }
-
-// OpenAuthoring reads what a request for cases needs.
-var OpenAuthoring = define(Spec{Name: "open_authoring", Needs: access.Work, Reads: true}, func(tx *Tx, in *JobID) (job AuthorJob, err error) {
-	job.State = tx.authoring(string(*in)).state()
-	brief, err := tx.unseal(job.State.Request.Brief)
-	if err == nil {
-		err = json.Unmarshal(brief, &job.Author.Brief)
-	}
-	if err == nil {
-		job.Author.Profile, err = tx.pricedModel(job.State.Request.Model)
-	}
-	if errors.Is(err, domain.ErrErased) {
-		job.Trouble, err = erasedSource, nil
-	} else if lasting(err) {
-		job.Trouble, err = err.Error(), nil
-	}
-	return job, err
-})
-
-// AuthorStep is a worker's claim on a request for cases, or its result.
-type AuthorStep struct {
-	EvaluationRef
-	Lease Lease
-	Quote model.Quote
-	Errand
-	Cases []dataset.Case
-}
-
-// ClaimAuthoring returns the right to call the helper, or nil.
-var ClaimAuthoring = define(Spec{Name: "claim_authoring", Needs: access.Work}, func(tx *Tx, in *AuthorStep) (*model.Claim, error) {
-	job := tx.authoring(in.ID)
-	if job.state().Claim != nil || job.state().Result != nil {
-		return nil, nil
-	}
-	claims, err := tx.claim(in.Name, in.Lease, []domain.Money{in.Quote.Ceiling})
-	if lasting(err) {
-		return nil, job.do(authoring.Finish{Trouble: err.Error()})
-	} else if err != nil || len(claims) == 0 {
-		return nil, err
-	}
-	return &claims[0], job.do(authoring.Claim{Claim: claims[0]})
-})
-
-// FinishAuthoring settles the helper's call and adds its cases. Repeating it does nothing.
-var FinishAuthoring = define(Spec{Name: "finish_authoring", Needs: access.Work}, func(tx *Tx, in *AuthorStep) (Nothing, error) {
-	job := tx.authoring(in.ID)
-	request := job.state().Request
-	if job.state().Result != nil || !job.state().Claim.Same(in.Claim) {
-		return Nothing{}, nil
-	}
-	if err := tx.settleErrand(in.Name, budget.Evaluation, in.Errand); err != nil {
-		return Nothing{}, err
-	}
-	finish := authoring.Finish{Trouble: in.Trouble, Bill: in.Bill}
-	switch _, err := tx.unseal(request.Brief); {
-	case finish.Trouble != "":
-	case errors.Is(err, domain.ErrErased):
-		finish.Trouble = erasedSource
-	case err != nil:
-		return Nothing{}, err
-	case len(in.Cases) == 0:
-		finish.Trouble = "every case that the model wrote was empty, or copied a person's specifics"
-	default:
-		add := dataset.Import{Cases: in.Cases}
-		if request.Runs > 0 {
-			add.Private = slices.Repeat([]dataset.Sealer{tx.key(jobKey(in.ID))}, len(in.Cases))
-		}
-		added, err := tx.addCases(request.Dataset, add)
-		if finish.Added = added.Added; err != nil {
-			return Nothing{}, err
-		}
-	}
-	return Nothing{}, job.do(finish)
-})

@@ -162,7 +162,7 @@ var ClaimRewrite = define(Spec{Name: "claim_rewrite", Needs: access.Work}, func(
 type RewriteResult struct {
 	PlaybookRef
 	Commission Commission
-	Errand
+	Chore
 	Candidate playbook.Submit
 }
 
@@ -172,7 +172,7 @@ var FinishRewrite = define(Spec{Name: "finish_rewrite", Needs: access.Work}, fun
 	if !in.Commission.owes(state, in.Claim) {
 		return Nothing{}, nil
 	}
-	if err := tx.settleErrand(in.Name, budget.Improvement, in.Errand); err != nil {
+	if err := tx.settleChore(in.Name, budget.Improvement, in.Chore); err != nil {
 		return Nothing{}, err
 	}
 	end := playbook.EndRewrite{Trouble: in.Trouble, Bill: in.Bill}

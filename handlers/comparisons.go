@@ -16,7 +16,6 @@ import (
 	"pawl/domain/playbook"
 	"pawl/domain/scoring"
 	"pawl/formats/report"
-	"pawl/projections"
 )
 
 // maxAnswers bounds a first pass: the largest import, two tries, two sides.
@@ -38,7 +37,9 @@ type ComparisonRequest struct {
 // Priced is what a comparison reads and costs.
 type Priced struct {
 	ID       string      `json:"id,omitempty"`
+	Playbook string      `json:"playbook"`
 	Versions []int       `json:"versions"`
+	Labels   []string    `json:"labels,omitempty" doc:"In a check of suggestions, each side's base and what it carries"`
 	Dataset  string      `json:"dataset"`
 	Cases    int         `json:"cases"`
 	Reused   int         `json:"reused,omitempty" doc:"Answers that are not paid for again"`
@@ -67,32 +68,41 @@ func digest(parts ...any) string {
 }
 
 // compare prices an outlined comparison, and starts it if it is confirmed. If it fails, it has gathered nothing.
-func (tx *Tx) compare(plan evaluation.Plan, sides []playbook.Content, request ComparisonRequest) (Priced, error) {
-	if plan.Agent == "" && plan.Question != evaluation.Steadiness { // nobody knows when an agent has changed
-		plan.Baseline = tx.fingerprint(plan, sides, 0)
+func (tx *Tx) compare(plan evaluation.Plan, v variants, request ComparisonRequest) (Priced, error) {
+	start, priced, err := tx.priceComparison(plan, v, request)
+	if err != nil || !request.Confirmed {
+		return priced, cmp.Or(err, unconfirmed(priced, "%s", priced.Price))
 	}
-	t, err := tx.equip(plan, sides)
+	priced.ID = tx.newID()
+	return priced, tx.startComparison(priced.ID, start, v)
+}
+
+func (tx *Tx) startComparison(id string, start evaluation.Start, v variants) error {
+	if start.Plan.Labels != nil {
+		start.Plan.Variants = SealValue(tx.sealer(jobKey(id)), v)
+	}
+	return tx.evaluation(id).do(start)
+}
+
+func (tx *Tx) priceComparison(plan evaluation.Plan, v variants, request ComparisonRequest) (start evaluation.Start, _ Priced, _ error) {
+	// Nobody knows when an agent has changed, and a draft has no number to be known by.
+	if plan.Agent == "" && plan.Question != evaluation.Steadiness && !v.Draft {
+		plan.Baseline = tx.fingerprint(plan, v.Sides, 0)
+	}
+	t, err := tx.equip(plan, v.Sides, v.Texts...)
 	if err != nil {
-		return Priced{}, err
+		return start, Priced{}, err
 	}
 	tries := cmp.Or(request.Tries, 1)
 	if 2*tries*len(t.Samples) > maxAnswers {
-		return Priced{}, domain.TooLarge.Errorf("too_large", "that is %d answers, and a comparison may ask for %d: use fewer tries", 2*tries*len(t.Samples), maxAnswers)
+		return start, Priced{}, domain.TooLarge.Errorf("too_large", "that is %d answers, and a comparison may ask for %d: use fewer tries", 2*tries*len(t.Samples), maxAnswers)
 	}
 	t.deal(tries)
-	start := evaluation.Start{Plan: t.Plan}
-	if !request.Fresh && t.Baseline != "" {
+	if start.Plan = t.Plan; !request.Fresh && t.Baseline != "" {
 		start.Reused = tx.reusable(t.Plan)
 	}
-	if start.Quote, err = tx.price(t, 0, start.Reused...); err != nil {
-		return Priced{}, err
-	}
-	priced := quoted(t, start)
-	if !request.Confirmed {
-		return priced, unconfirmed(priced, "%s", priced.Price)
-	}
-	priced.ID = tx.newID()
-	return priced, tx.evaluation(priced.ID).do(start)
+	start.Quote, err = tx.price(t, 0, start.Reused...)
+	return start, quoted(t, start), err
 }
 
 func (tx *Tx) reusable(plan evaluation.Plan) []evaluation.Answer {
@@ -106,7 +116,7 @@ func (tx *Tx) reusable(plan evaluation.Plan) []evaluation.Answer {
 }
 
 func quoted(t *Trial, start evaluation.Start) Priced {
-	p := Priced{Versions: t.Versions, Dataset: t.Dataset, Cases: len(t.Samples), Reused: len(start.Reused), Grade: t.Mode.Describe(), Quote: start.Quote, AtMost: start.Quote, Hints: t.hints()}
+	p := Priced{Playbook: t.Playbook, Versions: t.Versions, Labels: t.Labels, Dataset: t.Dataset, Cases: len(t.Samples), Reused: len(start.Reused), Grade: t.Mode.Describe(), Quote: start.Quote, AtMost: start.Quote, Hints: t.hints()}
 	p.Price = fmt.Sprintf("%s take up to %s, for about %s", domain.Count(p.Cases, "case"), domain.Count(p.Quote.Calls, "call"), p.Quote.Likely)
 	if t.Question == evaluation.Verdict {
 		var dearest model.Quote
@@ -166,7 +176,7 @@ var StartComparison = define(Spec{
 	}
 	plan := tx.outline(in.Name, state, r.Dataset, versions, sides)
 	plan.Question, plan.Mode, plan.Agent = r.Question, cmp.Or(r.Grade, plan.Mode), cmp.Or(r.Agent, plan.Agent)
-	return tx.compare(plan, sides, r)
+	return tx.compare(plan, variants{Sides: sides}, r)
 })
 
 // comparison returns one of a playbook's ordinary tests, or a refusal.
@@ -186,7 +196,7 @@ func (tx *Tx) revise(ref EvaluationRef, command domain.Command[evaluation.State]
 	if err := e.do(command); err != nil {
 		return report.Comparison{}, err
 	}
-	return projections.SummariseComparison(ref.ID, e.state()), tx.judgeSuite(ref.ID, e.state())
+	return tx.summarise(ref.ID, e.state()), tx.judgeSuite(ref.ID, e.state())
 }
 
 // GetComparison reads a comparison.
@@ -198,7 +208,7 @@ var GetComparison = define(Spec{
 		return report.Comparison{}, err
 	}
 	e := await(tx.evaluation(in.ID), in.Wait, func(e *evaluation.State) bool { return e.Finished })
-	return projections.SummariseComparison(in.ID, e), nil
+	return tx.summarise(in.ID, e), nil
 })
 
 // ListComparisons lists a playbook's comparisons.

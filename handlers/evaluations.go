@@ -74,27 +74,33 @@ type Assignment struct {
 	Keys map[string]dataset.Sealer
 }
 
-// JobID addresses an evaluation or a request for cases, for a worker that does not know its playbook yet.
+// JobID addresses an evaluation or a request to a helper, for a worker that does not know its playbook yet.
 type JobID string
 
 // OpenEvaluation reads what an evaluation needs.
 var OpenEvaluation = define(Spec{Name: "open_evaluation", Needs: access.Work, Reads: true}, func(tx *Tx, in *JobID) (a Assignment, err error) {
 	a.State = tx.evaluation(string(*in)).state()
 	plan := a.State.Plan
-	sides, err := contents(tx.playbook(plan.Playbook).state(), plan.Versions)
-	if err != nil {
-		return a, err
+	var v variants
+	var key *eventstore.Key
+	if plan.Variants != nil {
+		key, err = tx.openJob(*plan.Variants, plan.Sources, &v)
+	} else if v.Sides, err = contents(tx.playbook(plan.Playbook).state(), plan.Versions); plan.Ordinary() {
+		key = tx.key(jobKey(string(*in)))
 	}
-	if a.Trial, err = tx.equip(plan, sides); lasting(err) {
-		return Assignment{State: a.State, Trouble: err.Error()}, nil
-	} else if err != nil || !plan.Ordinary() {
+	if err == nil {
+		a.Trial, err = tx.equip(plan, v.Sides, v.Texts...)
+	}
+	if a.Trouble, err = troubleWith(err); a.Trial == nil || !plan.Ordinary() {
 		return a, err
 	}
 	// An answer to a person's question may repeat it, so it is erased with them.
-	a.Keys = map[string]dataset.Sealer{"": tx.key(jobKey(string(*in)))}
+	a.Keys = map[string]dataset.Sealer{"": key}
 	for _, sample := range a.Trial.Samples {
 		if a.Keys[sample.Key()] == nil {
-			a.Keys[sample.Key()] = tx.key(eventstore.KeyName(domain.Sealed{Key: sample.Key()}))
+			if a.Keys[sample.Key()], err = tx.keyOf(domain.Sealed{Key: sample.Key()}); err != nil {
+				return a, err
+			}
 		}
 	}
 	return a, nil
@@ -113,7 +119,7 @@ type Step struct {
 // AdvanceEvaluation records, settles, claims and reserves in one append, and gives the verdict after the last answer.
 var AdvanceEvaluation = define(Spec{Name: "advance_evaluation", Needs: access.Work}, func(tx *Tx, in *Step) (*evaluation.State, error) {
 	e, ended, purpose := tx.evaluation(in.ID), settlement{}, budget.Improvement
-	if e.state().Plan.Ordinary() {
+	if plan := e.state().Plan; plan.Ordinary() && plan.Labels == nil {
 		purpose = budget.Evaluation
 	}
 	for _, answer := range in.Answers {
@@ -124,7 +130,9 @@ var AdvanceEvaluation = define(Spec{Name: "advance_evaluation", Needs: access.Wo
 	if err := cmp.Or(e.do(evaluation.Record(in.Answers), evaluation.Stop{Reason: in.Stop}, evaluation.PlanRepeats{}), tx.settle(in.Name, purpose, ended)); err != nil {
 		return nil, err
 	}
-	claims, err := tx.claim(in.Name, in.Lease, in.ceilings(e.state()))
+	claims, err := tx.claimNext(in.Name, in.Lease, e.state().Claims, e.state().Claimable(), in.Room, func(slot int) domain.Money {
+		return in.Trial.Quote(e.state().Slot(slot)).Ceiling
+	})
 	if domain.IsKind(err, domain.OverBudget) {
 		err = e.do(evaluation.Stop{Reason: "the budget ran out: " + err.Error()})
 	}
@@ -139,21 +147,6 @@ var AdvanceEvaluation = define(Spec{Name: "advance_evaluation", Needs: access.Wo
 	}
 	return e.state(), tx.conclude(in.ID, e.state())
 })
-
-// ceilings prices the slots that the worker could take. It takes none while another worker is on the job.
-func (in *Step) ceilings(e *evaluation.State) []domain.Money {
-	for _, claim := range e.Claims {
-		if claim.Worker != in.Lease.Worker {
-			return nil
-		}
-	}
-	slots := e.Claimable()
-	ceilings := make([]domain.Money, min(in.Room, len(slots)))
-	for i := range ceilings {
-		ceilings[i] = in.Trial.Quote(e.Slot(slots[i])).Ceiling
-	}
-	return ceilings
-}
 
 // conclude gives a finished evaluation's result to its suite, or to its playbook's autopilot.
 func (tx *Tx) conclude(id string, e *evaluation.State) error {

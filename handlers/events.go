@@ -19,7 +19,7 @@ import (
 var guardedEvents = map[string]access.Permission{
 	"access":                       access.Manage,
 	"request":                      access.Manage,
-	"authoring":                    access.ViewRuns,
+	"errand":                       access.ViewRuns,
 	"evaluation":                   access.ViewRuns,
 	"playbook.candidate_submitted": access.ViewRuns,
 }

@@ -3,7 +3,6 @@ package handlers
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"pawl/domain"
 	"pawl/domain/access"
@@ -131,11 +130,18 @@ var ErasePerson = define(Spec{
 		return result, err
 	}
 	names, err := tx.service.Runs.StrayKeys(tx.ctx, tx.Caller.Workspace, pseudonym)
-	derived, failure := tx.service.Decisions.DerivedKeys(tx.ctx, tx.Caller.Workspace, pseudonym)
-	err = cmp.Or(err, failure)
-	for _, name := range slices.Concat(names, derived, []string{keyName}) {
-		destroyed, failure := tx.service.Store.Keys.Destroy(tx.ctx, tx.Caller.Workspace, name)
-		result.Erased, err = result.Erased || destroyed, cmp.Or(err, failure)
+	names = append(names, keyName)
+	destroy := func(names []string) {
+		for _, name := range names {
+			destroyed, failure := tx.service.Store.Keys.Destroy(tx.ctx, tx.Caller.Workspace, name)
+			result.Erased, err = result.Erased || destroyed, cmp.Or(err, failure)
+		}
 	}
+	// A job that is stored after this finds its source gone; one that was stored before is found here.
+	destroy(names)
+	err = cmp.Or(err, tx.sync())
+	derived, failure := tx.service.Decisions.DerivedKeys(tx.ctx, tx.Caller.Workspace, names)
+	destroy(derived)
+	err = cmp.Or(err, failure)
 	return result, err
 })

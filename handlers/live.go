@@ -43,7 +43,7 @@ var GetLive = define(Spec{
 	var bound []resource.Text
 	stamp := 0 // versions only rise, so their sum changes whenever one does
 	moment, _ := in.moment()
-	for _, id := range bindings(v.Content) {
+	for _, id := range v.Content.Bindings() {
 		if text := tx.resource(id).at(moment).State.(*resource.State).Latest(); text.Version > 0 {
 			text.Owner = "" // whose it is does not concern an agent
 			bound, stamp = append(bound, text), stamp+text.Version

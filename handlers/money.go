@@ -89,6 +89,29 @@ func (tx *Tx) claim(name string, lease Lease, ceilings []domain.Money) ([]model.
 	return claims, nil
 }
 
+// claimNext is claim for a job of many calls. It claims none while another worker is on the job.
+func (tx *Tx) claimNext(name string, lease Lease, underWay map[int]model.Claim, calls []int, room int, ceiling func(call int) domain.Money) ([]model.Claim, error) {
+	for _, claim := range underWay {
+		if claim.Worker != lease.Worker {
+			return nil, nil
+		}
+	}
+	ceilings := make([]domain.Money, min(room, len(calls)))
+	for i := range ceilings {
+		ceilings[i] = ceiling(calls[i])
+	}
+	return tx.claim(name, lease, ceilings)
+}
+
+// total sums the quotes of a job's calls, and says what must be left to start it:
+// its likely cost, and the reservation of its dearest call.
+func total(quotes []model.Quote) (sum model.Quote, needed domain.Money) {
+	for _, quote := range quotes {
+		sum, needed = sum.Plus(quote), max(needed, quote.Ceiling-quote.Likely)
+	}
+	return sum, needed.Plus(sum.Likely)
+}
+
 // settlement sums up calls that have ended, by the month that holds their reservations.
 type settlement map[string]budget.Settle
 
@@ -110,16 +133,16 @@ func (tx *Tx) settle(name string, purpose budget.Purpose, s settlement) error {
 	return nil
 }
 
-// Errand is how a job that makes one paid call went.
-type Errand struct {
+// Chore is how a job that makes one paid call went.
+type Chore struct {
 	Claim   *model.Claim // nil if the call was not made
 	Bill    model.Bill
 	Trouble string
 }
 
-func (tx *Tx) settleErrand(name string, purpose budget.Purpose, errand Errand) error {
-	if errand.Claim == nil {
+func (tx *Tx) settleChore(name string, purpose budget.Purpose, chore Chore) error {
+	if chore.Claim == nil {
 		return nil
 	}
-	return tx.settle(name, purpose, settlement{}.add(*errand.Claim, errand.Bill))
+	return tx.settle(name, purpose, settlement{}.add(*chore.Claim, chore.Bill))
 }

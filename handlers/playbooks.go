@@ -9,6 +9,7 @@ import (
 	"pawl/domain/access"
 	"pawl/domain/evaluation"
 	"pawl/domain/playbook"
+	"pawl/domain/suggestion"
 	"pawl/projections"
 )
 
@@ -71,6 +72,9 @@ func (tx *Tx) change(name string, commands ...domain.Command[playbook.State]) (*
 		if !slices.Contains(after.Evaluations(), id) {
 			err = cmp.Or(err, tx.evaluation(id).do(evaluation.Stop{Reason: "it was cancelled"}))
 		}
+	}
+	if newest := len(after.Versions); newest > len(before.Versions) && !after.Versions[newest-1].Learned() {
+		err = cmp.Or(err, tx.suggestions(name).do(suggestion.Close{Version: newest}))
 	}
 	if err == nil && after != before {
 		err = cmp.Or(tx.askSuites(name, before, after), tx.tendGuards(name, ""))

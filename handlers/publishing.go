@@ -15,15 +15,16 @@ const maxContentBody = 4 << 20
 
 // Published says what a push or a publish did.
 type Published struct {
-	Name            string   `json:"name"`
-	Version         int      `json:"version" doc:"The version that holds this content"`
-	Live            int      `json:"live"`
-	Changed         bool     `json:"changed" doc:"Whether a version was made"`
-	SettingsChanged bool     `json:"settings_changed"`
-	Retired         []int    `json:"retired,omitempty" doc:"Learned versions that were live, or still candidates"`
-	CancelledTest   int      `json:"cancelled_test,omitempty" doc:"The candidate whose shadow test was cancelled"`
-	Message         string   `json:"message" doc:"All of this in words"`
-	Warnings        []string `json:"warnings,omitempty"`
+	Name            string         `json:"name"`
+	Version         int            `json:"version" doc:"The version that holds this content"`
+	Live            int            `json:"live"`
+	Changed         bool           `json:"changed" doc:"Whether a version was made"`
+	SettingsChanged bool           `json:"settings_changed"`
+	Retired         []int          `json:"retired,omitempty" doc:"Learned versions that were live, or still candidates"`
+	CancelledTest   int            `json:"cancelled_test,omitempty" doc:"The candidate whose shadow test was cancelled"`
+	Message         string         `json:"message" doc:"All of this in words"`
+	Warnings        []string       `json:"warnings,omitempty"`
+	Check           *CheckStanding `json:"check,omitempty" doc:"The draft's latest check, if it was published from the draft"`
 }
 
 func published(name string, version int, before, after *playbook.State) Published {
@@ -94,7 +95,7 @@ var PushFile = define(Spec{
 	if samples := file.Settings.Samples; samples != "" && tx.dataset(samples).state().Version == 0 {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("there is no dataset named %q yet: import it before the first check", samples))
 	}
-	for _, id := range bindings(file.Content) {
+	for _, id := range file.Content.Bindings() {
 		if tx.resource(id).state().Latest().Version == 0 {
 			result.Warnings = append(result.Warnings, noResource(id).Error()+" yet, so it is not served")
 		}
@@ -170,9 +171,14 @@ var PublishDraft = define(Spec{
 	if err != nil {
 		return Published{}, err
 	}
+	check := tx.desk(in.Name).standing()
 	after, err := tx.change(in.Name, playbook.Publish{Revision: in.Body.Revision, Rationale: in.Body.Rationale, WinRate: tx.winRateIfKnown(in.Name)})
 	if err != nil {
 		return Published{}, err
 	}
-	return published(in.Name, after.Draft.Base, before, after), nil
+	result := published(in.Name, after.Draft.Base, before, after)
+	if result.Changed && check != nil {
+		result.Check, result.Message = check, result.Message+" "+check.Words()
+	}
+	return result, nil
 })

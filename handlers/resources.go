@@ -6,7 +6,6 @@ import (
 
 	"pawl/domain"
 	"pawl/domain/access"
-	"pawl/domain/playbook"
 	"pawl/domain/resource"
 	"pawl/domain/suite"
 	"pawl/formats/playbookfile"
@@ -14,18 +13,6 @@ import (
 
 func (tx *Tx) resource(id string) instance[resource.State] {
 	return open(tx, resource.Machine, tx.Caller.Workspace, id)
-}
-
-// bindings lists the ids of the skills and context files that content binds.
-func bindings(content playbook.Content) []string {
-	var ids []string
-	for _, name := range content.Skills {
-		ids = append(ids, resource.Skill.ID(name))
-	}
-	for _, name := range content.ContextFiles {
-		ids = append(ids, resource.ContextFile.ID(name))
-	}
-	return ids
 }
 
 func noResource(id string) error {
@@ -36,19 +23,43 @@ func noResource(id string) error {
 // textRef addresses a skill or a context file.
 type textRef interface{ id() string }
 
-// SkillRef addresses a skill. The pipeline keeps a private one from those who have no right to it.
-type SkillRef struct {
-	Name string `path:"name" doc:"The skill"`
+// TextRef addresses a skill or a context file, whichever its route is for.
+// The pipeline keeps a private skill from those who have no right to it.
+type TextRef[K textKind] struct {
+	Name string `path:"name"`
 }
 
-func (r SkillRef) id() string { return resource.Skill.ID(r.Name) }
+func (r TextRef[K]) id() string { return (*new(K)).kind().ID(r.Name) }
 
-// ContextFileRef addresses a context file.
-type ContextFileRef struct {
-	Name string `path:"name" doc:"The context file"`
+// TextWith addresses a skill or a context file, and brings a body.
+type TextWith[K textKind, B any] struct {
+	TextRef[K]
+	Body B
 }
 
-func (r ContextFileRef) id() string { return resource.ContextFile.ID(r.Name) }
+// TextWait addresses a request about a skill or a context file.
+type TextWait[K textKind] struct {
+	TextRef[K]
+	ID   string  `path:"id"`
+	Wait float64 `query:"wait" doc:"Seconds to wait for it to finish; 60 at most"`
+}
+
+type textKind interface{ kind() resource.Kind }
+
+// Skills and ContextFiles tell the two kinds' operations apart.
+type (
+	Skills       struct{}
+	ContextFiles struct{}
+)
+
+func (Skills) kind() resource.Kind       { return resource.Skill }
+func (ContextFiles) kind() resource.Kind { return resource.ContextFile }
+
+// SkillRef and ContextFileRef address one of each kind.
+type (
+	SkillRef       = TextRef[Skills]
+	ContextFileRef = TextRef[ContextFiles]
+)
 
 // saveResource makes the next version, and has the suites that watch it owe a run against the one before.
 func (tx *Tx) saveResource(text resource.Text) (resource.Text, error) {
@@ -61,18 +72,24 @@ func (tx *Tx) saveResource(text resource.Text) (resource.Text, error) {
 	if saved.Body = ""; earlier == 0 || earlier == saved.Version {
 		return saved, nil
 	}
-	names, err := tx.service.Decisions.WithSuites(tx.ctx, tx.Caller.Workspace)
+	names, err := tx.service.Decisions.Binding(tx.ctx, tx.Caller.Workspace, id)
 	for _, name := range names {
-		suites := tx.suites(name)
-		for _, suiteName := range suites.state().Names() {
-			watcher := suites.state().Suites[suiteName]
-			if v, none := tx.playbook(name).state().Serving(watcher.Environment); none == nil && watcher.OnChange && slices.Contains(bindings(v.Content), id) {
-				request := suite.Request{Trigger: suite.OnChange, Incumbent: v.Number, Candidate: v.Number, Changed: id, Earlier: earlier}
-				err = cmp.Or(err, suites.do(suite.Ask{Name: suiteName, Request: request}))
-			}
+		for _, suiteName := range tx.watchers(name, id) {
+			v, _ := tx.playbook(name).state().Serving(tx.suites(name).state().Suites[suiteName].Environment)
+			request := suite.Request{Trigger: suite.OnChange, Incumbent: v.Number, Candidate: v.Number, Changed: id, Earlier: earlier}
+			err = cmp.Or(err, tx.suites(name).do(suite.Ask{Name: suiteName, Request: request}))
 		}
 	}
 	return saved, err
+}
+
+// watchers names the suites of a playbook that run when something that it binds changes.
+func (tx *Tx) watchers(name, id string) []string {
+	suites := tx.suites(name).state()
+	return slices.DeleteFunc(suites.Names(), func(suiteName string) bool {
+		v, none := tx.playbook(name).state().Serving(suites.Suites[suiteName].Environment)
+		return none != nil || !suites.Suites[suiteName].OnChange || !slices.Contains(v.Content.Bindings(), id)
+	})
 }
 
 // SkillUpload is a SKILL.md file.

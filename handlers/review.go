@@ -25,7 +25,7 @@ func survey(e *evaluation.State) ([]report.Case, []evaluation.Answer) {
 		c := byNumber[number]
 		if c == nil {
 			_, mustPass := slices.BinarySearch(e.Plan.MustPass, number)
-			c = &report.Case{Number: number, MustPass: mustPass, Outcome: report.Passed, Review: waiting[number]}
+			c = &report.Case{Number: number, MustPass: mustPass, Part: e.Plan.Part(number), Outcome: report.Passed, Review: waiting[number]}
 			byNumber[number] = c
 		}
 		grade := e.Standing(answer)

@@ -28,13 +28,13 @@ func (tx *Tx) mayBind(id string) error { return tx.onText(id).Require(access.Rea
 
 // mayBindNew is mayBind for all that content binds and the playbook does not already.
 func (tx *Tx) mayBindNew(s *playbook.State, content playbook.Content) (err error) {
-	known := bindings(s.Draft.Content)
+	known := s.Draft.Content.Bindings()
 	for _, number := range []int{s.Live(), s.LastPush.Version} {
 		if v, none := s.Version(number); none == nil {
-			known = append(known, bindings(v.Content)...)
+			known = append(known, v.Content.Bindings()...)
 		}
 	}
-	for _, id := range bindings(content) {
+	for _, id := range content.Bindings() {
 		if !slices.Contains(known, id) {
 			err = cmp.Or(err, tx.mayBind(id))
 		}

@@ -153,7 +153,7 @@ func (tx *Tx) completeHouseRun(r *run.Run) error {
 func (tx *Tx) recordRun(r *run.Run) error {
 	record := &run.Record{
 		Kind: run.Reported, Run: tx.runKey(r.ID), At: r.At.UnixMilli(), Playbook: r.Playbook, Version: r.Version, HouseVersion: r.HouseVersion,
-		Status: r.Status, Engine: r.Engine, Source: r.Source, Rating: r.Rating, Outcome: r.Outcome, Cost: r.Cost,
+		Status: r.Status, Engine: r.Engine, Source: r.Source, Rating: r.Rating, Outcome: r.Outcome, Cost: r.Cost, Commented: r.Comment != "",
 	}
 	if r.Conversation != "" {
 		record.Conversation = tx.pseudonyms().Digest("conversation", r.Conversation)

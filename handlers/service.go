@@ -22,6 +22,7 @@ type Service struct {
 	Decisions *projections.Decisions
 	Runs      *projections.Runs
 	Now       func() time.Time
+	Getenv    func(string) string // for the keys of the endpoints that operations reach
 	// DefaultModel comes from the server's environment. It may be nil.
 	DefaultModel *model.Profile
 	// RunsAtStart is where the run log ended when the process started.

@@ -35,7 +35,7 @@ func (tx *Tx) runSuite(name, suiteName string, request suite.Request, confirmed 
 	plan, sides, basis, err := tx.suitePlan(name, suiteName, request)
 	var priced Priced
 	if err == nil {
-		priced, err = tx.compare(plan, sides, ComparisonRequest{Tries: tx.suites(name).state().Suites[suiteName].Tries, Confirmed: confirmed})
+		priced, err = tx.compare(plan, variants{Sides: sides}, ComparisonRequest{Tries: tx.suites(name).state().Suites[suiteName].Tries, Confirmed: confirmed})
 	}
 	start := suite.Start{Name: suiteName, Comparison: priced.ID, Basis: basis, Request: request}
 	if lasting(err) && request.Trigger != suite.ByHand {

@@ -13,6 +13,7 @@ import (
 	"pawl/domain/evaluation"
 	"pawl/domain/model"
 	"pawl/domain/playbook"
+	"pawl/domain/resource"
 	"pawl/domain/variables"
 )
 
@@ -43,7 +44,7 @@ func (tx *Tx) outline(name string, s *playbook.State, datasetName string, versio
 	}
 	for _, content := range sides {
 		bound := map[string]int{}
-		for _, id := range bindings(content) {
+		for _, id := range content.Bindings() {
 			bound[id] = tx.resource(id).state().Latest().Version
 		}
 		plan.Bound = append(plan.Bound, bound)
@@ -62,8 +63,8 @@ func contents(s *playbook.State, versions []int) (sides []playbook.Content, err 
 	return sides, nil
 }
 
-// equip opens a plan's cases, and finds who answers and judges each side.
-func (tx *Tx) equip(plan evaluation.Plan, sides []playbook.Content) (*Trial, error) {
+// equip opens a plan's cases, and finds who answers and judges each side. Only the candidate has the proposed texts.
+func (tx *Tx) equip(plan evaluation.Plan, sides []playbook.Content, proposed ...resource.Text) (*Trial, error) {
 	set, err := tx.existingDataset(plan.Dataset)
 	if err != nil {
 		return nil, err
@@ -81,7 +82,7 @@ func (tx *Tx) equip(plan evaluation.Plan, sides []playbook.Content) (*Trial, err
 		return nil, domain.Conflict.Errorf("no_samples", "the dataset %q has no case with an expected answer, key points, rules or criteria to grade by", plan.Dataset)
 	}
 	for side, content := range sides {
-		examiner, err := tx.examiner(plan, side, content)
+		examiner, err := tx.examiner(plan, side, content, proposed[:side*len(proposed)])
 		if err == nil && slices.ContainsFunc(t.Samples, examiner.MayJudge) {
 			// One judge reads both sides, whichever models they answer with.
 			examiner.Judge, err = tx.pricedModel(cmp.Or(plan.Judge, tx.composedOn(plan.Playbook, plan.HouseVersion, sides[0]).Model))
@@ -94,11 +95,13 @@ func (tx *Tx) equip(plan evaluation.Plan, sides []playbook.Content) (*Trial, err
 	return t, nil
 }
 
-func (tx *Tx) examiner(plan evaluation.Plan, side int, content playbook.Content) (e calls.Examiner, err error) {
+func (tx *Tx) examiner(plan evaluation.Plan, side int, content playbook.Content, proposed []resource.Text) (e calls.Examiner, err error) {
 	content = tx.composedOn(plan.Playbook, plan.HouseVersion, content)
 	e = calls.Examiner{Playbook: plan.Playbook, Version: plan.Versions[side], Content: content, Mode: plan.Mode, Guard: plan.Guard}
-	for _, id := range bindings(content) {
-		if version := plan.Bound[side][id]; version > 0 && tx.resource(id).state().Latest().Version >= version {
+	for _, id := range content.Bindings() {
+		if i := slices.IndexFunc(proposed, func(text resource.Text) bool { return text.Kind.ID(text.Name) == id }); i >= 0 {
+			e.Bound = append(e.Bound, proposed[i])
+		} else if version := plan.Bound[side][id]; version > 0 && tx.resource(id).state().Latest().Version >= version {
 			e.Bound = append(e.Bound, tx.resource(id).state().Versions[version-1])
 		} else if plan.Agent == "" { // an agent may have its own
 			return e, noResource(id)
@@ -187,17 +190,16 @@ func (tx *Tx) plan(name string, s *playbook.State, candidate *string) (*Trial, e
 // price quotes a trial's first pass, less the reused answers. It refuses it unless the
 // budgets hold its likely cost, what comes before it, and the reservation of its dearest call.
 func (tx *Tx) price(t *Trial, before domain.Money, reused ...evaluation.Answer) (model.Quote, error) {
-	var total model.Quote
-	var margin domain.Money
+	var quotes []model.Quote
 	for slot := range t.Slots() {
 		if len(reused) > 0 && reused[0].Slot == slot {
 			reused = reused[1:]
 			continue
 		}
-		quote := t.Quote(t.Rounds[slot/len(t.Versions)], slot%len(t.Versions))
-		total, margin = total.Plus(quote), max(margin, quote.Ceiling-quote.Likely)
+		quotes = append(quotes, t.Quote(t.Rounds[slot/len(t.Versions)], slot%len(t.Versions)))
 	}
-	return total, tx.afford(t.Playbook, total.Likely.Plus(margin).Plus(before))
+	sum, needed := total(quotes)
+	return sum, tx.afford(t.Playbook, needed.Plus(before))
 }
 
 // unconfirmed refuses paid work that has not been agreed to, and says what it would read and cost.

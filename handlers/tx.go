@@ -49,6 +49,13 @@ func (tx *Tx) fresh() *Tx {
 	return &next
 }
 
+// scratch is a Tx for the same caller that reads afresh, and whose events are never stored.
+func (tx *Tx) scratch() *Tx {
+	next := tx.fresh()
+	next.streams, next.entries, next.records, next.DryRun = nil, nil, nil, true
+	return next
+}
+
 // requestID is the same for every request with one idempotency key, and otherwise new.
 func (tx *Tx) requestID() (string, error) {
 	if tx.IdempotencyKey == "" {
@@ -216,29 +223,4 @@ func (tx *Tx) commit() error {
 		}
 	}
 	return err
-}
-
-// key returns one of the workspace's keys. If that fails, so does the operation.
-func (tx *Tx) key(name string) *eventstore.Key {
-	key, err := tx.service.Store.Keys.Key(tx.ctx, tx.Caller.Workspace, name)
-	if err != nil {
-		tx.err = cmp.Or(tx.err, err)
-		return new(eventstore.Key)
-	}
-	return key
-}
-
-// sealer is the key to seal text under. A dry run stores no text, so it must not leave a new key behind.
-func (tx *Tx) sealer(name string) *eventstore.Key {
-	if tx.DryRun {
-		return eventstore.DerivedKey(name, "")
-	}
-	return tx.key(name)
-}
-
-// pseudonyms is the key under which the workspace's ids and fingerprints are hashed.
-func (tx *Tx) pseudonyms() *eventstore.Key { return tx.key("pseudonyms") }
-
-func (tx *Tx) unseal(sealed domain.Sealed) ([]byte, error) {
-	return tx.service.Store.Keys.Open(tx.ctx, tx.Caller.Workspace, sealed)
 }

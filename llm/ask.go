@@ -30,8 +30,8 @@ const shapeInstruction = "Reply with one JSON object and nothing else. It must m
 //
 // The model writes the fields in their order in T, so put reasons before verdicts.
 // A field is required unless it is omitempty or omitzero. The tags doc, enum, minimum,
-// maximum, minLength, maxLength, minItems and maxItems describe and limit it. The tag
-// choices is an enum that is not enforced, and lenient lets a required field be left out.
+// maximum, minLength, maxLength, minItems and maxItems describe and limit it. The tags
+// choices and upTo are enum and maxItems that are asked for and not enforced, and lenient lets a field be left out.
 // Ask panics if T has no schema, or one over 4 KiB.
 func Ask[T any](ctx context.Context, c *Client, p model.Profile, r Request) (T, model.Bill, error) {
 	var answer, none T

@@ -44,6 +44,7 @@ type Request struct {
 	Tools             []Tool
 	Temperature, TopP *float64 // nil leaves it to the endpoint
 	MaxTokens         int      // 0 means DefaultMaxTokens
+	Expected          int      // tokens that the reply is likely to have beyond a short answer's
 	ParallelToolCalls *bool
 	Timeout           time.Duration // counted from when the call has a lane; 0 means 10 minutes
 }
@@ -51,7 +52,7 @@ type Request struct {
 // Quote prices one call, whether by Chat or by Ask.
 func (r Request) Quote(price model.Price) model.Quote {
 	size := r.size()
-	likely := model.Usage{Input: estimateTokens(size), Output: min(likelyOutput, r.maxTokens())}
+	likely := model.Usage{Input: estimateTokens(size), Output: min(likelyOutput+r.Expected, r.maxTokens())}
 	return model.Quote{
 		Calls:   1,
 		Likely:  price.Cost(likely),

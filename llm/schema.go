@@ -31,6 +31,7 @@ type schema struct {
 	// A model is asked for more than its reply is held to, where one bad item should not cost all the others.
 	choices bool // the enum is only asked for
 	lenient bool // it is asked for, and may be left out
+	upTo    bool // the most items is only asked for
 }
 
 type property struct {
@@ -100,7 +101,7 @@ func fieldSchema(field reflect.StructField) *schema {
 	number := func(tag string) json.Number { return json.Number(field.Tag.Get(tag)) }
 	s := schemaOf(field.Type)
 	s.Description = field.Tag.Get("doc")
-	s.MinItems, s.MaxItems = number("minItems"), number("maxItems")
+	s.MinItems, s.MaxItems, s.upTo = number("minItems"), cmp.Or(number("maxItems"), number("upTo")), number("upTo") != ""
 
 	value := cmp.Or(s.Items, s) // on a list, the other limits are on each item
 	value.Minimum, value.Maximum = number("minimum"), number("maximum")
@@ -123,6 +124,9 @@ func (s *schema) enforced() *schema {
 	held := *s
 	if held.Properties, held.Required = nil, slices.Clone(s.Required); s.choices {
 		held.Enum = nil
+	}
+	if s.upTo {
+		held.MaxItems = ""
 	}
 	if s.Items != nil {
 		held.Items = s.Items.enforced()

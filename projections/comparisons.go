@@ -8,10 +8,8 @@ import (
 	"time"
 
 	"pawl/domain"
-	"pawl/domain/authoring"
 	"pawl/domain/evaluation"
 	"pawl/domain/scoring"
-	"pawl/eventstore"
 	"pawl/formats/report"
 )
 
@@ -22,7 +20,6 @@ CREATE TABLE comparisons (
 CREATE INDEX comparisons_by_playbook ON comparisons (workspace, playbook, started, id);
 CREATE INDEX comparisons_by_baseline ON comparisons (workspace, baseline, started);
 CREATE INDEX comparisons_to_review ON comparisons (workspace, playbook, id) WHERE to_review;
-CREATE TABLE derived_keys (workspace TEXT, person TEXT, name TEXT, PRIMARY KEY (workspace, person, name)) WITHOUT ROWID;
 `
 
 // A mean value under this on both sides more likely means the wrong way of grading than two bad texts.
@@ -32,10 +29,13 @@ const nearZero = 0.05
 func SummariseComparison(id string, e *evaluation.State) report.Comparison {
 	plan := e.Plan
 	c := report.Comparison{
-		ID: id, Playbook: plan.Playbook, Question: plan.Question, Suite: plan.Suite, Versions: plan.Versions, Dataset: plan.Dataset, Started: e.Started,
+		ID: id, Playbook: plan.Playbook, Question: plan.Question, Suite: plan.Suite, Versions: plan.Versions, Labels: plan.Labels, Dataset: plan.Dataset, Started: e.Started,
 		Grade: plan.Mode.Describe(), Checks: append([]scoring.Check{}, e.Guard().Checks...),
 		Answers: e.Slots(), Graded: e.Graded(), Reused: e.Reused, Finished: e.Finished, Bill: e.Bill,
 		Result: e.Result, Steadiness: e.Steadiness, Overruled: len(e.Overrules), ToReview: e.ToReview, Trouble: e.Stopped,
+	}
+	if plan.Aside != nil {
+		c.Split = &report.Split{HeldOut: plan.Deciding(), Training: len(plan.Aside.Training), Excluded: len(plan.Aside.Excluded)}
 	}
 	warn := func(when bool, format string, args ...any) {
 		if when {
@@ -65,17 +65,10 @@ func SummariseComparison(id string, e *evaluation.State) report.Comparison {
 }
 
 func projectComparison(b *batch, stream domain.Stream, state any) {
-	switch s := state.(type) {
-	case *evaluation.State:
-		if s.Plan.Ordinary() {
-			summary, _ := json.Marshal(SummariseComparison(stream.ID, s))
-			b.exec("INSERT INTO comparisons VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET to_review = ?6, summary = ?7",
-				stream.Workspace, stream.ID, s.Plan.Playbook, s.Started.UnixNano(), s.Plan.Baseline, s.ToReview, string(summary))
-		}
-	case *authoring.State:
-		for _, person := range s.Request.People {
-			b.exec("INSERT OR IGNORE INTO derived_keys VALUES (?, ?, ?)", stream.Workspace, person, eventstore.KeyName(s.Request.Brief))
-		}
+	if s, ok := state.(*evaluation.State); ok && s.Plan.Ordinary() {
+		summary, _ := json.Marshal(SummariseComparison(stream.ID, s))
+		b.exec("INSERT INTO comparisons VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET to_review = ?6, summary = ?7",
+			stream.Workspace, stream.ID, s.Plan.Playbook, s.Started.UnixNano(), s.Plan.Baseline, s.ToReview, string(summary))
 	}
 }
 
@@ -95,9 +88,4 @@ func (d *Decisions) OnBaseline(ctx context.Context, workspace, baseline string, 
 // ToReview lists, by id from one on, a playbook's comparisons that have cases waiting for a person.
 func (d *Decisions) ToReview(ctx context.Context, book Book, from string, limit int) ([]string, error) {
 	return collect(ctx, d.db, only[string], "SELECT id FROM comparisons WHERE workspace = ? AND playbook = ? AND to_review AND id >= ? ORDER BY id LIMIT ?", book.Workspace, book.Name, from, limit)
-}
-
-// DerivedKeys names the keys of the jobs that read a person's text.
-func (d *Decisions) DerivedKeys(ctx context.Context, workspace, person string) ([]string, error) {
-	return collect(ctx, d.db, only[string], "SELECT name FROM derived_keys WHERE workspace = ? AND person = ?", workspace, person)
 }

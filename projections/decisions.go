@@ -9,14 +9,15 @@ import (
 
 	"pawl/domain"
 	"pawl/domain/access"
-	"pawl/domain/authoring"
 	"pawl/domain/budget"
 	"pawl/domain/dataset"
+	"pawl/domain/errand"
 	"pawl/domain/evaluation"
 	"pawl/domain/installation"
 	"pawl/domain/playbook"
 	"pawl/domain/request"
 	"pawl/domain/resource"
+	"pawl/domain/suggestion"
 	"pawl/domain/suite"
 	"pawl/domain/workspace"
 	"pawl/eventstore"
@@ -25,7 +26,7 @@ import (
 // Machines is every state machine that writes to the decision log.
 var Machines = []*domain.Definition{
 	access.Machine.Definition,
-	authoring.Machine.Definition,
+	errand.Machine.Definition,
 	budget.Machine.Definition,
 	dataset.Machine.Definition,
 	evaluation.Machine.Definition,
@@ -33,6 +34,7 @@ var Machines = []*domain.Definition{
 	playbook.Machine.Definition,
 	request.Machine.Definition,
 	resource.Machine.Definition,
+	suggestion.Machine.Definition,
 	suite.Machine.Definition,
 	workspace.Machine.Definition,
 }
@@ -52,7 +54,7 @@ func OpenDecisions(ctx context.Context, dir string, log *eventstore.Log) (*Decis
 		d.machines[machine.Name] = machine
 	}
 	var err error
-	d.Runner, err = openRunner(ctx, "decisions", filepath.Join(dir, "decisions.db"), eventsSchema+dueSchema+directorySchema+comparisonsSchema, log, d.project)
+	d.Runner, err = openRunner(ctx, "decisions", filepath.Join(dir, "decisions.db"), eventsSchema+dueSchema+directorySchema+comparisonsSchema+lineageSchema, log, d.project)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +66,7 @@ func OpenDecisions(ctx context.Context, dir string, log *eventstore.Log) (*Decis
 
 // project keeps each event, folds it into its stream's state, and derives the other read models from that state.
 func (d *Decisions) project(ctx context.Context, b *batch, entries []eventstore.Entry) (func(), error) {
-	touched := map[domain.Stream]*Snapshot{}
+	touched, isNew := map[domain.Stream]*Snapshot{}, map[domain.Stream]bool{}
 	for _, entry := range entries {
 		envelope, err := unwrap(entry)
 		if err != nil {
@@ -83,7 +85,7 @@ func (d *Decisions) project(ctx context.Context, b *batch, entries []eventstore.
 			if err != nil {
 				return nil, err
 			}
-			touched[stream] = before.fork(machine)
+			touched[stream], isNew[stream] = before.fork(machine), before.Position == 0
 		}
 		if err := touched[stream].apply(machine, entry, envelope); err != nil {
 			return nil, err
@@ -94,6 +96,7 @@ func (d *Decisions) project(ctx context.Context, b *batch, entries []eventstore.
 		projectDue(b, stream, snapshot.State)
 		projectDirectory(b, stream, snapshot.State)
 		projectComparison(b, stream, snapshot.State)
+		projectLineage(b, stream, snapshot.State, isNew[stream])
 	}
 	return func() {
 		for stream, snapshot := range touched {

@@ -10,7 +10,6 @@ import (
 	"pawl/domain/installation"
 	"pawl/domain/playbook"
 	"pawl/domain/resource"
-	"pawl/domain/suite"
 )
 
 // The directory lists what there is, so that a listing loads no state.
@@ -69,7 +68,7 @@ func projectDirectory(b *batch, stream domain.Stream, state any) {
 		text := s.Latest()
 		text.Body = ""
 		summary, stream.Machine, stream.ID = text, string(text.Kind), text.Name
-	case *access.State, *suite.State:
+	case *access.State:
 	default:
 		return
 	}
@@ -105,11 +104,6 @@ func (d *Decisions) Datasets(ctx context.Context, workspace, after string, among
 // Resources lists a workspace's skills or context files by name.
 func (d *Decisions) Resources(ctx context.Context, workspace string, kind resource.Kind, after string, among []string, limit int) ([]resource.Text, error) {
 	return summaries[resource.Text](ctx, d, string(kind), workspace, after, among, limit)
-}
-
-// WithSuites names a workspace's playbooks that have had suites.
-func (d *Decisions) WithSuites(ctx context.Context, workspace string) ([]string, error) {
-	return collect(ctx, d.db, only[string], "SELECT name FROM directory WHERE machine = ? AND workspace = ?", suite.Machine.Name, workspace)
 }
 
 // WithOwnPlaybook names the workspaces whose playbook of a name is not an addition to the house's.

@@ -32,7 +32,7 @@ type Runs struct {
 func OpenRuns(ctx context.Context, dir string, log *eventstore.Log) (*Runs, error) {
 	r := &Runs{voted: map[Book]bool{}}
 	var err error
-	r.Runner, err = openRunner(ctx, "runs", filepath.Join(dir, "runs.db"), runsSchema+outcomesSchema+costsSchema, log, r.project)
+	r.Runner, err = openRunner(ctx, "runs", filepath.Join(dir, "runs.db"), runsSchema+notableSchema+outcomesSchema+costsSchema, log, r.project)
 	if err == nil {
 		r.linger = 10 * time.Millisecond
 	}
@@ -52,7 +52,7 @@ func (r *Runs) project(_ context.Context, b *batch, entries []eventstore.Entry) 
 			if err != nil {
 				return nil, err
 			}
-			if projectOutcome(b, workspace, before, after) {
+			if projectNotable(b, workspace, before, after); projectOutcome(b, workspace, before, after) {
 				voted[Book{workspace, after.Run.Playbook}] = true
 			}
 			if before.Run == nil && after.Run != nil {

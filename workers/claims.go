@@ -30,26 +30,66 @@ func (w *Worker) abandoned(claim model.Claim) bool {
 }
 
 // once makes a job's one paid call, unless there is trouble already or it has been claimed before.
-func (w *Worker) once(s shift, purpose string, errand *handlers.Errand, claim func() (*model.Claim, error), call func(context.Context) (model.Bill, error)) (err error) {
+func (w *Worker) once(s shift, purpose string, chore *handlers.Chore, claim func() (*model.Claim, error), call func(context.Context) (model.Bill, error)) (err error) {
 	switch {
-	case errand.Claim != nil && !w.abandoned(*errand.Claim):
+	case chore.Claim != nil && !w.abandoned(*chore.Claim):
 		return errNotYet
-	case errand.Claim != nil:
-		errand.Bill, errand.Trouble = errand.Claim.Forfeit(), lostCall
+	case chore.Claim != nil:
+		chore.Bill, chore.Trouble = chore.Claim.Forfeit(), lostCall
 		return nil
-	case errand.Trouble != "":
+	case chore.Trouble != "":
 		return nil
 	}
-	if errand.Claim, err = claim(); errand.Claim == nil || err != nil {
+	if chore.Claim, err = claim(); chore.Claim == nil || err != nil {
 		return cmp.Or(err, errNotYet)
 	}
 	ctx, cancel := context.WithTimeout(s.ctx, leaseTime)
 	defer cancel()
-	errand.Bill, err = call(ctx)
-	if w.meter.count(purpose, errand.Bill, err); err != nil {
-		errand.Trouble = "the writer failed: " + err.Error()
+	chore.Bill, err = call(ctx)
+	if w.meter.count(purpose, chore.Bill, err); err != nil {
+		chore.Trouble = "the writer failed: " + err.Error()
 	}
 	return nil
+}
+
+// pump carries a job of many calls as far as it will go. Each turn of advance records the
+// outcomes that have come in, and claims as many calls as there is room for.
+func pump[O any](w *Worker, s shift, lanes int, advance func(ended []O, room int) (claims map[int]model.Claim, finished bool, err error), prepare func(call int) func() O) error {
+	type result struct {
+		call    int
+		outcome O
+	}
+	var ended []O
+	for underWay, results := map[int]bool{}, make(chan result, lanes); ; {
+		room := lanes - len(underWay)
+		if s.stop.Err() != nil {
+			room = 0
+		}
+		claims, finished, err := advance(ended, room)
+		if err != nil {
+			return err
+		}
+		// Going by the state also picks up a claim whose acknowledgement was lost.
+		for call, claim := range claims {
+			if claim.Worker == w.id && !underWay[call] {
+				underWay[call] = true
+				go func(do func() O) { results <- result{call, do()} }(prepare(call))
+			}
+		}
+		switch {
+		case len(underWay) > 0:
+		case finished:
+			return nil
+		default:
+			return errNotYet
+		}
+		ended = nil
+		for more := true; more; more = len(results) > 0 {
+			r := <-results
+			delete(underWay, r.call)
+			ended = append(ended, r.outcome)
+		}
+	}
 }
 
 // record stores the outcome of paid calls, trying until it works or the process ends.
@@ -72,7 +112,7 @@ type meter struct {
 func newMeter(metrics prometheus.Registerer) meter {
 	counter := func(name, help string) *prometheus.CounterVec {
 		vec := promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{"purpose"})
-		for _, purpose := range []string{forCheck, forShadowTest, forRewrite, forComparison, forCases} {
+		for _, purpose := range []string{forCheck, forShadowTest, forRewrite, forComparison, forHelper} {
 			vec.WithLabelValues(purpose)
 		}
 		return vec
@@ -89,7 +129,7 @@ const (
 	forShadowTest = "shadow_test"
 	forRewrite    = "rewrite"
 	forComparison = "comparison"
-	forCases      = "cases"
+	forHelper     = "helper"
 )
 
 func (m meter) count(purpose string, bill model.Bill, err error) {

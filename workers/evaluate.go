@@ -2,14 +2,12 @@ package workers
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 
 	"pawl/calls"
 	"pawl/domain/dataset"
 	"pawl/domain/evaluation"
+	"pawl/domain/model"
 	"pawl/handlers"
-	"pawl/llm"
 	"pawl/projections"
 )
 
@@ -19,8 +17,7 @@ type outcome struct {
 	kept    evaluation.Answer
 }
 
-// evaluate carries a check or a comparison as far as it will go. Each turn
-// records the answers that have come in and claims as many as there is room for.
+// evaluate carries a check or a comparison as far as it will go.
 func (w *Worker) evaluate(s shift, call handlers.Call, id string) error {
 	job, err := handlers.OpenEvaluation.Do(s.stop, w.service, call, new(handlers.JobID(id)))
 	if err != nil {
@@ -49,37 +46,27 @@ func (w *Worker) evaluate(s shift, call handlers.Call, id string) error {
 		lessons = w.lessons.of(book, id)
 	}
 
-	for underWay, outcomes := map[int]bool{}, make(chan outcome, lanes); ; {
-		if step.Room = lanes - len(underWay); s.stop.Err() != nil {
-			step.Room = 0
-		}
-		state, err := record(s.ctx, w, handlers.AdvanceEvaluation, call, &step)
-		if err != nil {
-			return err
-		}
-		// Going by the state also picks up a claim whose acknowledgement was lost.
-		for slot, claim := range state.Claims {
-			if claim.Worker == w.id && !underWay[slot] {
-				underWay[slot] = true
-				go func() { outcomes <- w.answer(s.ctx, job, state, slot) }()
-			}
-		}
-		switch {
-		case len(underWay) > 0:
-		case state.Finished:
-			return w.dropUnwanted(s.ctx, call, book, id)
-		default:
-			return errNotYet
-		}
-		step.Answers = nil
-		for more := true; more; more = len(outcomes) > 0 {
-			o := <-outcomes
-			if delete(underWay, o.kept.Slot); !plan.Compares() {
+	state := job.State
+	err = pump(w, s, lanes, func(ended []outcome, room int) (map[int]model.Claim, bool, error) {
+		for _, o := range ended {
+			if step.Answers = append(step.Answers, o.kept); !plan.Compares() {
 				lessons.Add(o.attempt)
 			}
-			step.Answers = append(step.Answers, o.kept)
 		}
+		step.Room = room
+		if state, err = record(s.ctx, w, handlers.AdvanceEvaluation, call, &step); err != nil {
+			return nil, false, err
+		}
+		step.Answers = nil
+		return state.Claims, state.Finished, nil
+	}, func(slot int) func() outcome {
+		claimed := state
+		return func() outcome { return w.answer(s.ctx, job, claimed, slot) }
+	})
+	if err != nil {
+		return err
 	}
+	return w.dropUnwanted(s.ctx, call, book, id)
 }
 
 func (w *Worker) answer(ctx context.Context, job handlers.Assignment, state *evaluation.State, slot int) outcome {
@@ -97,8 +84,7 @@ func (w *Worker) answer(ctx context.Context, job handlers.Assignment, state *eva
 
 	kept := keep(attempt, state, slot)
 	if state.Plan.Ordinary() && attempt.LatencyMS > 0 {
-		transcript, _ := json.Marshal(attempt.Transcript()) // its JSON has been read from a reply
-		kept.Text = new(job.Keys[sample.Key()].Seal(transcript))
+		kept.Text = handlers.SealValue(job.Keys[sample.Key()], attempt.Transcript())
 	}
 	return outcome{attempt, kept}
 }
@@ -118,11 +104,7 @@ func purposeOf(plan evaluation.Plan) string {
 func keep(a calls.Attempt, state *evaluation.State, slot int) evaluation.Answer {
 	answer := evaluation.Answer{
 		Slot: slot, Grade: a.Grade, Bill: a.Bill, Cost: a.Cost, LatencyMS: a.LatencyMS,
-		Trouble: a.Undecided, Failed: a.Err != nil, Unjudged: a.LatencyMS > 0 && !a.Grade.Decided(), Sourceless: a.Sourceless,
-	}
-	if failure, ok := errors.AsType[*llm.Error](a.Err); ok {
-		// An endpoint that never answers the very first call is most likely not there.
-		answer.Fatal = failure.Fatal || state.Probing() && failure.Code == llm.CodeUnavailable
+		Trouble: a.Undecided, Failed: a.Err != nil, Fatal: fatal(a.Err, state.Probing()), Unjudged: a.LatencyMS > 0 && !a.Grade.Decided(), Sourceless: a.Sourceless,
 	}
 	for _, finding := range a.Findings {
 		if finding.Passed {

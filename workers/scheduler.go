@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
-	"pawl/domain/authoring"
+	"pawl/domain/errand"
 	"pawl/domain/evaluation"
 	"pawl/domain/playbook"
 	"pawl/domain/suite"
@@ -83,7 +83,7 @@ func (w *Worker) Run(stop context.Context) {
 				continue
 			}
 			lanes := unpaid
-			if taken[job] = true; job.Task == evaluation.Task || job.Task == playbook.RewriteTask || job.Task == authoring.Task {
+			if taken[job] = true; job.Task == evaluation.Task || job.Task == playbook.RewriteTask || job.Task == errand.Task {
 				lanes = paid
 			}
 			jobs.Go(func() {
@@ -129,8 +129,8 @@ func (w *Worker) do(s shift, job projections.Job) (err error) {
 		err = w.evaluate(s, call, job.ID)
 	case playbook.RewriteTask:
 		err = w.rewrite(s, call, ref)
-	case authoring.Task:
-		err = w.author(s, call, job.ID)
+	case errand.Task:
+		err = w.runErrand(s, call, job.ID)
 	case suite.Task:
 		_, err = handlers.StartDueSuites.Do(s.stop, w.service, call, &ref)
 	case playbook.CheckTask:

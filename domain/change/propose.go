@@ -55,6 +55,8 @@ func Propose(wish Wish, content variant.Content, world World) (Change, *Refusal)
 		c, refusal = rewrite(wish, content.Instructions)
 	case !allowed || c.Kind == Skill:
 		refusal = forbidden("a suggestion may not change that")
+	case content.ExtendsHouse && c.Kind != ContextFile && c.Kind != Knowledge:
+		refusal = forbidden("the house playbook decides that")
 	default:
 		refusal = c.settle(content, world)
 	}

@@ -6,6 +6,7 @@ import (
 	"pawl/domain"
 	"pawl/domain/comparison"
 	"pawl/domain/model"
+	"pawl/domain/scoring"
 )
 
 // Stop gives up the slots that are not claimed yet, if it has a reason. Calls under way are still recorded.
@@ -55,7 +56,9 @@ func (s *State) find(overrules map[int]Overrule) (f Findings) {
 	if s.Plan.stopsEarly() {
 		f.Result = new(comparison.Decide(s.design(), first))
 	} else {
-		f.Result = new(comparison.Assess(s.design(), first, repeats, s.Stopped != ""))
+		aside, design := func(p comparison.Pair) bool { return s.Plan.aside(p.Case) }, s.design()
+		design.Pairs = s.Plan.Deciding()
+		f.Result = new(comparison.Assess(design, slices.DeleteFunc(first, aside), slices.DeleteFunc(repeats, aside), s.Stopped != ""))
 	}
 	if s.Plan.Question == Steadiness {
 		f.Steadiness = new(comparison.Steady(first))
@@ -66,6 +69,20 @@ func (s *State) find(overrules map[int]Overrule) (f Findings) {
 		f.ToReview = len(s.toReview(answers, overrules))
 	}
 	return f
+}
+
+// Whole is the result that a finished comparison would have if no case were set aside.
+func (s *State) Whole() comparison.Result {
+	all := *s
+	all.Plan.Aside = nil
+	return *all.find(s.Overrules).Result
+}
+
+// Crashed reports whether an agent failed to give any of the candidate's answers.
+func (s *State) Crashed() bool {
+	return slices.ContainsFunc(s.Answers(), func(a Answer) bool {
+		return a.Slot%2 == 1 && slices.ContainsFunc(a.Faults, func(f Fault) bool { return f.Check == scoring.AgentCheck })
+	})
 }
 
 // Unaided is the result without people's grades, or nil if there are none.

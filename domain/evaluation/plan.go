@@ -3,6 +3,7 @@ package evaluation
 import (
 	"slices"
 
+	"pawl/domain"
 	"pawl/domain/comparison"
 	"pawl/domain/scoring"
 )
@@ -37,7 +38,50 @@ type Plan struct {
 	Judge          string           `json:"judge_model,omitempty"`
 	Agent          string           `json:"agent,omitempty" doc:"The registered agent that answers, instead of the built-in runner"`
 	Baseline       string           `json:"baseline,omitempty" doc:"A hash of the incumbent and the scoring. Answers may be reused where it is the same"`
+	Tryout
 }
+
+// Tryout is the rest of the plan when what is tested is not published: suggestions, or a proposed skill or context file.
+type Tryout struct {
+	Labels    []string       `json:"labels,omitempty" doc:"Each side's base, and what it carries"`
+	Variants  *domain.Sealed `json:"variants,omitempty" doc:"The content of the sides, under the job's own key"`
+	Sources   []string       `json:"sources,omitempty" doc:"The keys of the text in them. Destroying any of them destroys the job's"`
+	Aside     *Aside         `json:"aside,omitempty"`
+	Quiet     bool           `json:"quiet,omitempty" doc:"It sends nothing to the review queue"`
+	LikeSuite string         `json:"like_suite,omitempty" doc:"The suite whose dataset it uses, and whose history it is not in"`
+	SuiteAt   uint64         `json:"suite_position,omitempty" doc:"The position at which that suite's threshold is read"`
+}
+
+// Aside lists the cases that are answered, and decide nothing. Their numbers ascend.
+type Aside struct {
+	Training []int `json:"training,omitempty"`
+	Excluded []int `json:"excluded,omitempty"`
+}
+
+// The parts that a case can have where only some decide.
+const (
+	HeldOut  = "held_out"
+	Training = "training"
+	Excluded = "excluded"
+)
+
+// Part names a case's part, or is empty if all cases decide.
+func (p Plan) Part(caseNumber int) string {
+	switch {
+	case p.Aside == nil:
+		return ""
+	case among(p.Aside.Training, caseNumber):
+		return Training
+	case among(p.Aside.Excluded, caseNumber):
+		return Excluded
+	}
+	return HeldOut
+}
+
+func (p Plan) aside(caseNumber int) bool { return p.Aside != nil && p.Part(caseNumber) != HeldOut }
+
+// Deciding is how many rounds of the first pass count in the verdict.
+func (p Plan) Deciding() int { return len(slices.DeleteFunc(slices.Clone(p.Rounds), p.aside)) }
 
 // Compares reports whether there are two sides.
 func (p Plan) Compares() bool { return len(p.Versions) == 2 }
@@ -50,7 +94,9 @@ func (p Plan) Slots() int { return len(p.Rounds) * len(p.Versions) }
 
 func (p Plan) stopsEarly() bool { return p.Compares() && (!p.Ordinary() || p.Question == Promote) }
 
-func (p Plan) mustPass(caseNumber int) bool {
-	_, found := slices.BinarySearch(p.MustPass, caseNumber)
+func (p Plan) mustPass(caseNumber int) bool { return among(p.MustPass, caseNumber) }
+
+func among(ascending []int, number int) bool {
+	_, found := slices.BinarySearch(ascending, number)
 	return found
 }

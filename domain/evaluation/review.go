@@ -51,6 +51,9 @@ func (s *State) Waiting() map[int]string { return s.toReview(s.Answers(), s.Over
 
 // toReview finds the judge's errors that nobody has graded, and the confirmed breaks that nobody has looked at.
 func (s *State) toReview(answers []Answer, overrules map[int]Overrule) map[int]string {
+	if s.Plan.Quiet {
+		return nil
+	}
 	waiting, seen := map[int]string{}, map[int]bool{}
 	for _, answer := range answers {
 		number, _ := s.Slot(answer.Slot)

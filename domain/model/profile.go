@@ -24,7 +24,11 @@ type Profile struct {
 	KeyVariable string `json:"key_variable,omitempty" doc:"The server's environment variable that holds the key"`
 	Price       *Price `json:"price,omitempty" doc:"Paid work on a model with no price is refused"`
 	Concurrency int    `json:"concurrency,omitempty" doc:"The most calls at once; 8 by default"`
+	Context     int    `json:"context_tokens,omitempty" doc:"How many tokens the model can hold; 32,000 by default. Longer evidence is read in groups"`
 }
+
+// Window is how many tokens one call may hold.
+func (p Profile) Window() int { return cmp.Or(p.Context, 32_000) }
 
 // Lanes is how many calls may be under way at once.
 func (p Profile) Lanes() int { return cmp.Or(p.Concurrency, defaultLanes) }
@@ -35,6 +39,9 @@ const defaultLanes = 8
 func (p Profile) Validate() error {
 	if err := checkAddress("base_url", p.BaseURL, OpenAI, p.KeyVariable, p.Concurrency); err != nil {
 		return err
+	}
+	if p.Window() < 2000 || p.Window() > 10_000_000 {
+		return domain.BadField("context_tokens", "must be from 2,000 to 10,000,000")
 	}
 	if p.Model == "" {
 		return domain.BadField("model", "is required")

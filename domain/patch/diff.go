@@ -61,3 +61,14 @@ func diff(before, after []string) []Piece {
 	add(Kept, before[at:])
 	return pieces
 }
+
+// Around returns the text on each side of a passage, to the far end of the next line that has any.
+func Around(text string, start, end int) (above, below string) {
+	from := strings.LastIndexByte(strings.TrimRight(text[:strings.LastIndexByte(text[:start], '\n')+1], "\r\n"), '\n') + 1
+	rest := text[end:]
+	if !strings.HasSuffix(text[start:end], "\n") {
+		_, rest, _ = strings.Cut(rest, "\n")
+	}
+	_, rest, _ = strings.Cut(strings.TrimLeft(rest, "\r\n"), "\n")
+	return text[from:start], text[end : len(text)-len(rest)]
+}

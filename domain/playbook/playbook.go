@@ -93,6 +93,16 @@ func (s *State) Exists() bool { return s.Draft.Revision > 0 }
 // Live is the number of the version that production serves, or 0 before the first publish.
 func (s *State) Live() int { return s.Environments[Production].Version }
 
+// Published is the latest version that serves, or that a person published and that waits to. It is 0 before the first publish.
+func (s *State) Published() int {
+	for _, v := range slices.Backward(s.Versions) {
+		if v.Status == Live || v.Status == Candidate && !v.Learned() {
+			return v.Number
+		}
+	}
+	return 0
+}
+
 // LiveAt is the version that was live at a time. What came before the first
 // publish belongs to the original.
 func (s *State) LiveAt(at time.Time) int {

@@ -42,18 +42,20 @@ func (c EditDraft) Decide(s *State, _ domain.Env) ([]event, error) {
 	if err := cmp.Or(s.Draft.current(c.Revision), c.Content.Validate()); err != nil || c.Content.Equal(s.Draft.Content) {
 		return nil, err
 	}
-	return []event{DraftEdited{Revision: c.Revision + 1, Content: c.Content}}, nil
+	restored := s.Draft.Base != 0 && s.Draft.Base == s.Published() && c.Content.Equal(s.version(s.Draft.Base).Content)
+	return []event{DraftEdited{Revision: c.Revision + 1, Content: c.Content, Restored: restored}}, nil
 }
 
 // DraftEdited records the draft's new content.
 type DraftEdited struct {
 	Revision int     `json:"revision"`
 	Content  Content `json:"content"`
+	Restored bool    `json:"restored,omitempty" doc:"It is the latest published version again"`
 }
 
 // Apply implements domain.Event.
 func (e DraftEdited) Apply(s *State, _ domain.Env) {
-	s.Draft = Draft{Content: e.Content, Revision: e.Revision, Edited: true, Base: s.Draft.Base}
+	s.Draft = Draft{Content: e.Content, Revision: e.Revision, Edited: !e.Restored, Base: s.Draft.Base}
 }
 
 // Publish copies an edited draft into the next version.

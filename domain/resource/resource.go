@@ -14,7 +14,15 @@ import (
 const MaxBody = 512 << 10
 
 // Machine is a skill or a context file.
-var Machine = domain.NewMachine("resource", map[string]domain.Event[State]{"saved": Saved{}, "shared": Shared{}})
+var Machine = domain.NewMachine("resource", map[string]event{
+	"saved":    Saved{},
+	"shared":   Shared{},
+	"asked":    Asked{},
+	"proposed": Proposed{},
+	"settled":  Settled{},
+})
+
+type event = domain.Event[State]
 
 // Kind tells skills from context files.
 type Kind string
@@ -48,13 +56,20 @@ type Text struct {
 	Body        string `json:"body,omitempty"`
 }
 
-// State is every version, oldest first.
+// State is every version, oldest first, and the assistant's work on the next.
 type State struct {
 	Versions []Text
+	Running  string // the request under way
+	Proposal *Proposal
+
+	revisions int
 }
 
 // Clone returns an independent copy.
-func (s State) Clone() State { return State{Versions: slices.Clip(s.Versions)} }
+func (s State) Clone() State {
+	s.Versions = slices.Clip(s.Versions)
+	return s
+}
 
 // Latest is the newest version. Its number is 0 if there is none.
 func (s *State) Latest() Text {
@@ -68,7 +83,7 @@ func (s *State) Latest() Text {
 type Save Text
 
 // Decide implements domain.Command.
-func (c Save) Decide(s *State, _ domain.Env) ([]domain.Event[State], error) {
+func (c Save) Decide(s *State, _ domain.Env) ([]event, error) {
 	if c.Version = len(s.Versions); c.Version > 0 {
 		c.Owner = s.Latest().Owner
 	}
@@ -83,7 +98,7 @@ func (c Save) Decide(s *State, _ domain.Env) ([]domain.Event[State], error) {
 		return nil, nil
 	}
 	c.Version++
-	return []domain.Event[State]{Saved{Text(c)}}, domain.CheckName("name", c.Name)
+	return []event{Saved{Text(c)}}, domain.CheckName("name", c.Name)
 }
 
 // Saved records a new version.
@@ -98,11 +113,11 @@ func (e Saved) Apply(s *State, _ domain.Env) { s.Versions = append(s.Versions, e
 type Share struct{}
 
 // Decide implements domain.Command.
-func (Share) Decide(s *State, _ domain.Env) ([]domain.Event[State], error) {
+func (Share) Decide(s *State, _ domain.Env) ([]event, error) {
 	if s.Latest().Owner == "" {
 		return nil, nil
 	}
-	return []domain.Event[State]{Shared{}}, nil
+	return []event{Shared{}}, nil
 }
 
 // Shared records that a skill is no longer private.

@@ -40,6 +40,7 @@ type Record struct {
 	Conversation string   `json:"conversation,omitempty" doc:"A pseudonym"`
 	Rating       Rating   `json:"rating,omitempty"`
 	Outcome      Outcome  `json:"outcome,omitempty"`
+	Commented    bool     `json:"commented,omitempty" doc:"The run came with a comment"`
 
 	Cost *domain.Money `json:"cost_usd,omitempty"`
 
@@ -131,6 +132,35 @@ func (s Story) Tally() stats.Record {
 		return stats.Record{Total: 1}
 	}
 	return stats.Record{}
+}
+
+// Interest is how much there is to learn from a run, the most first.
+type Interest int
+
+// The interests.
+const (
+	Unremarkable Interest = iota // an unrated success, or not real use
+	Criticised                   // it lost, with a comment
+	Lost
+	Unfinished // it failed, ran over budget or was blocked
+	Won
+)
+
+// Interest says why the run could be evidence.
+func (s Story) Interest() Interest {
+	switch tally := s.Tally(); {
+	case s.Run == nil || s.Run.Source != "":
+		return Unremarkable
+	case tally.Wins > 0:
+		return Won
+	case tally.Total > 0 && (s.Rating == nil && s.Run.Commented || s.Rating != nil && s.Rating.Size > 0):
+		return Criticised
+	case tally.Total > 0:
+		return Lost
+	case s.Run.Status != Succeeded:
+		return Unfinished
+	}
+	return Unremarkable
 }
 
 // Voters names who speaks through a run. In the watch on a version each has one

@@ -95,9 +95,12 @@ func (t Task) Grade(a Answer, rulings []Ruling) Report {
 	return report(marks, t.hardChecks(a, unsafe), cmp.Or(undecided, broken))
 }
 
+// AgentCheck names the finding of an answer that an agent failed to give.
+const AgentCheck = "agent"
+
 // Crashed grades an answer that an agent failed to give: it is worth nothing, and is not an outage.
 func (t Task) Crashed(how string) Report {
-	return Report{Grade: Grade{Value: new(big.Rat), Checks: len(t.Guard.Checks)}, Findings: []Finding{{Check: "agent", Reason: how}}}
+	return Report{Grade: Grade{Value: new(big.Rat), Checks: len(t.Guard.Checks)}, Findings: []Finding{{Check: AgentCheck, Reason: how}}}
 }
 
 func report(marks []mark, checks []Finding, undecided string) Report {

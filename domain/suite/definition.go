@@ -80,8 +80,8 @@ const (
 	Inconclusive Status = "inconclusive"
 )
 
-// judge holds a comparison to the threshold. What has certainly failed is a failure, even if the rest is in doubt.
-func (t Threshold) judge(r comparison.Result) (Status, string) {
+// Judge holds a comparison to the threshold. What has certainly failed is a failure, even if the rest is in doubt.
+func (t Threshold) Judge(r comparison.Result) (Status, string) {
 	side := r.Candidate
 	if r.Verdict == comparison.Invalid || side.Answers == 0 {
 		return Inconclusive, r.Sentence()

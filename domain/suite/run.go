@@ -138,13 +138,13 @@ func (c Judge) Decide(s *State, _ domain.Env) ([]event, error) {
 	}
 	run, judgement := s.Suites[c.Name].History[i], Judgement{Status: Running}
 	if c.Result != nil {
-		judgement.Status, judgement.Reason = run.Threshold.judge(*c.Result)
+		judgement.Status, judgement.Reason = run.Threshold.Judge(*c.Result)
 	}
 	if judgement.Status == Inconclusive && c.Trouble != "" {
 		judgement.Reason += " What went wrong: " + c.Trouble + "."
 	}
 	if judgement.Status == Passed && c.Unaided != nil {
-		unaided, _ := run.Threshold.judge(*c.Unaided)
+		unaided, _ := run.Threshold.Judge(*c.Unaided)
 		judgement.Overruled = unaided != Passed
 	}
 	if judgement == run.Judgement {

@@ -88,7 +88,7 @@ func TestThreshold(t *testing.T) {
 		"an outage is not a failure": {Threshold{MinPassRate: 1}, result(comparison.Inconclusive, 0, 0, 0), Inconclusive, "Nothing could be compared"},
 		"sides graded differently":   {Threshold{}, result(comparison.Invalid, 1, 9, 10), Inconclusive, "not graded alike"},
 	} {
-		if status, reason := test.threshold.judge(*test.result); status != test.status || !strings.Contains(reason, test.says) {
+		if status, reason := test.threshold.Judge(*test.result); status != test.status || !strings.Contains(reason, test.says) {
 			t.Errorf("%s: %s: %s", name, status, reason)
 		}
 	}

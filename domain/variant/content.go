@@ -117,3 +117,14 @@ func (c Content) Clone() (clone Content) {
 	_ = json.Unmarshal(text, &clone)
 	return clone
 }
+
+// Bindings lists the skills and context files, as KIND/NAME.
+func (c Content) Bindings() (ids []string) {
+	for _, name := range c.Skills {
+		ids = append(ids, "skill/"+name)
+	}
+	for _, name := range c.ContextFiles {
+		ids = append(ids, "context_file/"+name)
+	}
+	return ids
+}

@@ -19,7 +19,9 @@ type Comparison struct {
 	Question evaluation.Question `json:"question" enum:"verdict,promote,steadiness"`
 	Suite    string              `json:"suite,omitempty"`
 	Versions []int               `json:"versions" doc:"The incumbent and the candidate"`
+	Labels   []string            `json:"labels,omitempty" doc:"In a check of suggestions, each side's base and what it carries"`
 	Dataset  string              `json:"dataset"`
+	Split    *Split              `json:"split,omitempty" doc:"Present if only held-out cases decide"`
 	Started  time.Time           `json:"started_at"`
 	Grade    string              `json:"grade" doc:"How answers are matched"`
 	Checks   []scoring.Check     `json:"checks" doc:"The hard checks that both sides take"`
@@ -35,10 +37,18 @@ type Comparison struct {
 	Summary    string                 `json:"summary,omitempty" doc:"The verdict in plain words"`
 	Luck       string                 `json:"luck,omitempty" doc:"Whether it could be luck"`
 	Next       string                 `json:"next_step,omitempty"`
+	SuiteWould string                 `json:"suite_would_say,omitempty" doc:"In a check on a suite's dataset, what that suite would have said"`
 	Trouble    string                 `json:"trouble,omitempty" doc:"What stopped it, or kept answers from being graded"`
 	Warnings   []string               `json:"warnings,omitempty"`
 	Overruled  int                    `json:"overruled,omitempty" doc:"Grades that people have given"`
 	ToReview   int                    `json:"to_review,omitempty" doc:"Cases that wait for a person"`
+}
+
+// Split counts the cases of a check by their part in it.
+type Split struct {
+	HeldOut  int `json:"held_out"`
+	Training int `json:"training"`
+	Excluded int `json:"excluded" doc:"Held out, but copies of training cases or of evidence"`
 }
 
 // Outcome is how a case went on the two sides.
@@ -59,6 +69,7 @@ type Case struct {
 	Input     string             `json:"input"`
 	Expected  scoring.Acceptable `json:"expected,omitempty"`
 	MustPass  bool               `json:"must_pass,omitempty"`
+	Part      string             `json:"part,omitempty" enum:"held_out,training,excluded" doc:"In a check of suggestions, where only held-out cases decide"`
 	Outcome   Outcome            `json:"outcome" enum:"broken,fixed,undecided,failed,passed"`
 	Confirmed bool               `json:"confirmed,omitempty" doc:"Repeats confirmed the fix or the break"`
 	Review    string             `json:"review,omitempty" enum:"confirmed_break,judge_error" doc:"Why it waits for a person"`

@@ -38,6 +38,9 @@ func defaultModel(getenv func(string) string) (*model.Profile, error) {
 	if profile.Concurrency, err = strconv.Atoi(cmp.Or(getenv("PAWL_MODEL_CONCURRENCY"), "0")); err != nil || profile.Concurrency < 0 || profile.Concurrency > 1000 {
 		return nil, domain.BadField("PAWL_MODEL_CONCURRENCY", "must be from 1 to 1000")
 	}
+	if profile.Context, err = strconv.Atoi(cmp.Or(getenv("PAWL_MODEL_CONTEXT"), "0")); err != nil || profile.Window() < 2000 || profile.Window() > 10_000_000 {
+		return nil, domain.BadField("PAWL_MODEL_CONTEXT", "must be a number of tokens, from 2000 to 10000000")
+	}
 	if err := profile.Validate(); err != nil {
 		return nil, fmt.Errorf("OPENAI_BASE_URL: %w", err)
 	}

@@ -50,7 +50,7 @@ type Server struct {
 
 // Start opens the store, catches up with the decisions in it, and starts to serve and to work.
 func Start(ctx context.Context, config Config) (_ *Server, err error) {
-	s := &Server{Service: &handlers.Service{Now: config.Now}}
+	s := &Server{Service: &handlers.Service{Now: config.Now, Getenv: config.Getenv}}
 	defer func() {
 		if err != nil {
 			s.Close()

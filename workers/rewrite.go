@@ -16,9 +16,9 @@ func (w *Worker) rewrite(s shift, call handlers.Call, ref handlers.PlaybookRef) 
 		return err
 	}
 	owed, book := commission.Playbook.Rewrite, projections.Book{Workspace: call.Caller.Workspace, Name: ref.Name}
-	result := handlers.RewriteResult{PlaybookRef: ref, Commission: commission, Errand: handlers.Errand{Claim: owed.Claim, Trouble: commission.Trouble}}
+	result := handlers.RewriteResult{PlaybookRef: ref, Commission: commission, Chore: handlers.Chore{Claim: owed.Claim, Trouble: commission.Trouble}}
 	var writer *calls.Writer
-	err = w.once(s, forRewrite, &result.Errand, func() (*model.Claim, error) {
+	err = w.once(s, forRewrite, &result.Chore, func() (*model.Claim, error) {
 		brief := calls.Brief{Playbook: commission.Playbook, House: commission.House, Samples: commission.Samples, Lessons: *w.lessons.of(book, owed.Finding.Evaluation)}
 		if writer, err = calls.NewWriter(brief, commission.Writer); err != nil {
 			return nil, err
@@ -33,26 +33,5 @@ func (w *Worker) rewrite(s shift, call handlers.Call, ref handlers.PlaybookRef) 
 	}
 	w.lessons.drop(book, owed.Finding.Evaluation)
 	_, err = record(s.ctx, w, handlers.FinishRewrite, call, &result)
-	return err
-}
-
-// author has a helper write the test cases that a person asked for.
-func (w *Worker) author(s shift, call handlers.Call, id string) error {
-	job, err := handlers.OpenAuthoring.Do(s.stop, w.service, call, new(handlers.JobID(id)))
-	if err != nil {
-		return err
-	}
-	step := handlers.AuthorStep{Lease: w.lease(), Errand: handlers.Errand{Claim: job.State.Claim, Trouble: job.Trouble}}
-	step.Name, step.ID = job.State.Request.Playbook, id
-	err = w.once(s, forCases, &step.Errand, func() (*model.Claim, error) {
-		step.Quote = job.Author.Quote()
-		return handlers.ClaimAuthoring.Do(s.stop, w.service, call, &step)
-	}, func(ctx context.Context) (bill model.Bill, err error) {
-		step.Cases, bill, err = job.Author.Write(ctx, w.client)
-		return bill, err
-	})
-	if err == nil {
-		_, err = record(s.ctx, w, handlers.FinishAuthoring, call, &step)
-	}
 	return err
 }
