@@ -25,26 +25,27 @@ type textRef interface{ id() string }
 
 // TextRef addresses a skill or a context file, whichever its route is for.
 // The pipeline keeps a private skill from those who have no right to it.
-type TextRef[K textKind] struct {
+type TextRef[K TextKind] struct {
 	Name string `path:"name"`
 }
 
 func (r TextRef[K]) id() string { return (*new(K)).kind().ID(r.Name) }
 
 // TextWith addresses a skill or a context file, and brings a body.
-type TextWith[K textKind, B any] struct {
+type TextWith[K TextKind, B any] struct {
 	TextRef[K]
 	Body B
 }
 
 // TextWait addresses a request about a skill or a context file.
-type TextWait[K textKind] struct {
+type TextWait[K TextKind] struct {
 	TextRef[K]
 	ID   string  `path:"id"`
 	Wait float64 `query:"wait" doc:"Seconds to wait for it to finish; 60 at most"`
 }
 
-type textKind interface{ kind() resource.Kind }
+// TextKind is Skills or ContextFiles.
+type TextKind interface{ kind() resource.Kind }
 
 // Skills and ContextFiles tell the two kinds' operations apart.
 type (

@@ -22,7 +22,7 @@ import (
 )
 
 // Revisions is the operations by which the assistant improves one kind of text.
-type Revisions[K textKind] struct {
+type Revisions[K TextKind] struct {
 	Improve        *Operation[TextWith[K, Asking], Request]
 	Request        *Operation[TextWait[K], Request]
 	Proposal       *Operation[TextRef[K], Proposal]
@@ -36,7 +36,7 @@ var (
 	ContextRevisions = defineRevisions[ContextFiles]("/v1/context-files/{name}", access.EditContext)
 )
 
-func defineRevisions[K textKind](path string, edit access.Permission) Revisions[K] {
+func defineRevisions[K TextKind](path string, edit access.Permission) Revisions[K] {
 	kind := (*new(K)).kind()
 	spec := func(verb, route, summary string, status int, needs access.Permission, also ...access.Permission) Spec {
 		method, tail, _ := strings.Cut(route, " ")

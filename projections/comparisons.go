@@ -35,7 +35,7 @@ func SummariseComparison(id string, e *evaluation.State) report.Comparison {
 		Result: e.Result, Steadiness: e.Steadiness, Overruled: len(e.Overrules), ToReview: e.ToReview, Trouble: e.Stopped,
 	}
 	if plan.Aside != nil {
-		c.Split = &report.Split{HeldOut: plan.Deciding(), Training: len(plan.Aside.Training), Excluded: len(plan.Aside.Excluded)}
+		c.Split = &report.Split{HeldOut: plan.DecidingCases(), Training: len(plan.Aside.Training), Excluded: len(plan.Aside.Excluded)}
 	}
 	warn := func(when bool, format string, args ...any) {
 		if when {

@@ -14,6 +14,7 @@ import (
 type furnished struct {
 	*harness.Pawl
 	evaluation, comparison, writing, keyID string
+	requests                               map[string]string // by what they are about
 }
 
 func furnish(t *testing.T) furnished {
@@ -30,7 +31,14 @@ func furnish(t *testing.T) furnished {
 	comparison := p.Do("POST "+support+"/suites/regression/runs", object{"confirmed": true}).OK().Text("id")
 	writing := p.Do("POST "+support+"/written-cases", object{"dataset": "written", "topics": []string{"parking"}, "confirmed": true}).OK().Text("id")
 	p.Settle()
-	return furnished{p, p.Get(support).Text("versions.0.evaluation"), comparison, writing, keyID}
+	p.Do("PUT /v1/playbooks/bound/file", "---\nskills: [spare]\ncontext_files: [spare]\n---\nHelp.").OK()
+	p.Do("POST /v1/runs", []object{corrected("parking", "behind the shop", nil), corrected("parking", "behind the shop", object{"playbook": "bound", "skills": []string{"spare"}})}).OK()
+	requests := map[string]string{}
+	for kind, path := range map[string]string{"playbooks": support + "/suggestions", "skills": "/v1/skills/spare", "context-files": "/v1/context-files/spare"} {
+		requests[kind] = p.Do("POST "+path+"/improve", object{"confirmed": true}).OK().Text("id")
+	}
+	p.Settle()
+	return furnished{p, p.Get(support).Text("versions.0.evaluation"), comparison, writing, keyID, requests}
 }
 
 // route aims an operation at what is there.
@@ -40,6 +48,7 @@ func (f furnished) route(spec *handlers.Spec) string {
 		"playbooks/{name}", "playbooks/support", "datasets/{name}", "datasets/faq", "models/{name}", "models/spare",
 		"runs/{id}", "runs/run-1", "keys/{id}", "keys/"+f.keyID, "evaluations/{id}", "evaluations/"+f.evaluation,
 		"comparisons/{id}", "comparisons/"+f.comparison, "written-cases/{id}", "written-cases/"+f.writing,
+		"suggestions/{id}", "suggestions/1", "requests/{id}", "requests/"+f.requests[strings.Split(spec.Route, "/")[2]],
 		"{name}", "spare", "{suite}", "regression", "{answer}", "1", "{environment}", "staging", "{version}", "2", "{person}", "ada",
 	).Replace(spec.Route)
 }
@@ -71,7 +80,8 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 	installation := []string{"create_workspace", "list_workspaces", "register_model", "register_agent", "register_mcp_server", "get_budget", "set_budget",
 		"push_house_file", "pull_house_file", "get_house_playbook", "list_house_playbooks", "roll_back_house"}
 	admin := append([]string{"issue_key", "list_keys", "revoke_key", "put_member", "list_members", "remove_member", "erase_person"}, installation...)
-	unseen := []string{"get_run", "list_runs", "list_models", "list_endpoints", "list_compared_cases", "list_review"}
+	unseen := []string{"get_run", "list_runs", "list_models", "list_endpoints", "list_compared_cases", "list_review",
+		"list_suggestions", "get_suggestion", "get_request", "get_skill_request", "get_skill_proposal", "get_context_file_request", "get_context_file_proposal"}
 	refusals := map[string]func(*handlers.Spec) bool{
 		"runtime": func(s *handlers.Spec) bool { return !slices.Contains(runtime, s.Name) },
 		"viewer": func(s *handlers.Spec) bool {

@@ -3,6 +3,7 @@ package test
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -88,6 +89,13 @@ func aRun(fields object) object {
 	for name, value := range fields {
 		run[name] = value
 	}
+	return run
+}
+
+// corrected is a run that was rated down, with a comment that the simulated assistant can learn from.
+func corrected(topic, fact string, fields object) object {
+	run := aRun(object{"input": "Tell me of " + topic + ".", "output": "No idea.", "rating": "down", "comment": "You should have said: " + fact})
+	maps.Copy(run, fields)
 	return run
 }
 

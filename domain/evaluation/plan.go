@@ -78,6 +78,11 @@ func (p Plan) Part(caseNumber int) string {
 	return HeldOut
 }
 
+// DecidingCases is how many different cases count in the verdict.
+func (p Plan) DecidingCases() int {
+	return len(slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(p.Rounds), p.aside)))))
+}
+
 func (p Plan) aside(caseNumber int) bool { return p.Aside != nil && p.Part(caseNumber) != HeldOut }
 
 // Deciding is how many rounds of the first pass count in the verdict.

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ const (
 	Kept    Op = "kept"
 	Removed Op = "removed"
 	Added   Op = "added"
+	Folded  Op = "folded" // only in what Fold returns
 )
 
 // Piece is part of a diff.
@@ -71,4 +73,23 @@ func Around(text string, start, end int) (above, below string) {
 	}
 	_, rest, _ = strings.Cut(strings.TrimLeft(rest, "\r\n"), "\n")
 	return text[from:start], text[end : len(text)-len(rest)]
+}
+
+// Fold cuts the unchanged text down to some lines on each side of a change. A Folded piece stands for the rest.
+func Fold(pieces []Piece, context int) (folded []Piece) {
+	for i, piece := range pieces {
+		lines, head, tail := strings.SplitAfter(piece.Text, "\n"), context+1, context+1
+		if i == 0 {
+			head = 0
+		}
+		if i == len(pieces)-1 {
+			tail = 0
+		}
+		if hidden := len(lines) - head - tail; piece.Op == Kept && hidden > 2 {
+			folded = append(folded, Piece{Kept, strings.Join(lines[:head], "")}, Piece{Folded, fmt.Sprintf("… %d unchanged lines …\n", hidden)})
+			piece.Text = strings.Join(lines[len(lines)-tail:], "")
+		}
+		folded = append(folded, piece)
+	}
+	return folded
 }

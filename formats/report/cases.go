@@ -70,6 +70,9 @@ func (r Report) groups(sides [2]string) []group {
 		} else if c.MustPass {
 			e.Remark = "must pass"
 		}
+		if c.Part != "" {
+			e.Remark = strings.TrimSuffix(strings.ReplaceAll(c.Part, "_", " ")+", "+e.Remark, ", ")
+		}
 		byRank[h.rank] = group{h, append(byRank[h.rank].Cases, e)}
 	}
 	groups := slices.DeleteFunc(byRank[:], func(g group) bool { return len(g.Cases) == 0 })

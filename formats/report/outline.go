@@ -107,6 +107,8 @@ func (r Report) facts() []fact {
 		facts = append(facts, fact{"Warning", fmt.Sprintf("And %d more.", rest)})
 	}
 	return stated(append(facts,
+		fact{"Cases", r.split()},
+		fact{"Suite", r.SuiteWould},
 		fact{"Trouble", r.Trouble},
 		fact{"Review", r.review()},
 		fact{"Grading", r.grading()},
@@ -114,6 +116,17 @@ func (r Report) facts() []fact {
 		fact{"Gate", r.gate()},
 		fact{"Next step", r.Next},
 	))
+}
+
+func (r Report) split() string {
+	if r.Split == nil {
+		return ""
+	}
+	text := fmt.Sprintf("Only the %d held out decide; %d more are training cases", r.Split.HeldOut, r.Split.Training)
+	if r.Split.Excluded > 0 {
+		text += fmt.Sprintf(", and %d are excluded as copies of those or of evidence", r.Split.Excluded)
+	}
+	return text + "."
 }
 
 // gate gives its reason only where that is not the summary again.

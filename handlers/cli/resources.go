@@ -41,13 +41,14 @@ type resourceFlags struct {
 
 func (s *session) skill() *cobra.Command {
 	var given resourceFlags
-	c := s.resourceCommand(resource.Skill, "skill FILE", "Save a SKILL.md that playbooks can bind under skills", "  pawl skill refunds/SKILL.md", &given)
+	c := s.resourceCommand(resource.Skill, "save FILE", "Save a SKILL.md that playbooks can bind under skills", "  pawl skill save refunds/SKILL.md", &given)
 	c.Flags().BoolVar(&given.private, "private", false, "keep a new skill to yourself, until you share it")
-	return c
+	members := append([]*cobra.Command{c, s.share()}, proposalCommands(s, "skill", "refunds", handlers.SkillRevisions)...)
+	return group("skill", "Save and improve skills: procedures that playbooks load on demand", members...)
 }
 
 func (s *session) share() *cobra.Command {
-	return s.command("share NAME", "Share a private skill with the whole workspace", "  pawl share refunds", cobra.ExactArgs(1), func(args []string) error {
+	return s.command("share NAME", "Share a private skill with the whole workspace", "  pawl skill share refunds", cobra.ExactArgs(1), func(args []string) error {
 		text, err := call(s, handlers.ShareSkill, handlers.SkillRef{Name: args[0]})
 		return show(s, text, err, func(text resource.Text) { s.say("The skill %s is shared.", text.Name) })
 	})
@@ -55,10 +56,11 @@ func (s *session) share() *cobra.Command {
 
 func (s *session) contextFile() *cobra.Command {
 	var given resourceFlags
-	c := s.resourceCommand(resource.ContextFile, "context FILE", "Save a context file that playbooks can bind under context_files", "  pawl context prices.md", &given)
+	c := s.resourceCommand(resource.ContextFile, "save FILE", "Save a context file that playbooks can bind under context_files", "  pawl context save prices.md", &given)
 	c.Flags().BoolVar(&given.OnDemand, "on-demand", false, "let the agent read it when it needs it, instead of always giving it")
 	c.Flags().StringVar(&given.Description, "description", "", "what it holds, so that the agent knows when to read it")
-	return c
+	members := append([]*cobra.Command{c}, proposalCommands(s, "context", "prices", handlers.ContextRevisions)...)
+	return group("context", "Save and improve context files: text that playbooks share", members...)
 }
 
 func (s *session) resourceCommand(kind resource.Kind, use, short, example string, given *resourceFlags) *cobra.Command {

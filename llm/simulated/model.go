@@ -44,6 +44,14 @@ func (m *Model) Reply(system, user string) string {
 	switch _, schema, _ := strings.Cut(system, "JSON Schema:"); {
 	case strings.Contains(schema, `"rulings"`):
 		return judge(user)
+	case strings.Contains(schema, `"patterns"`):
+		return readGroup(user)
+	case strings.Contains(schema, `"findings"`):
+		return verify(user)
+	case strings.Contains(schema, `"new_skills"`):
+		return improve(user)
+	case strings.Contains(schema, `"body"`):
+		return revise(user)
 	case strings.Contains(schema, `"instructions"`):
 		return write(user)
 	case strings.Contains(schema, `"cases"`):

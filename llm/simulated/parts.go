@@ -57,8 +57,7 @@ func write(brief string) string {
 			if json.Unmarshal([]byte(miss[2]), &facts) != nil {
 				facts = []string{strings.Trim(miss[2], `"`)}
 			}
-			topic := slices.MaxFunc(append(words(miss[1]), ""), func(a, b string) int { return len(a) - len(b) })
-			if line := fmt.Sprintf("- About %s: %s\n", topic, strings.Join(facts, "; ")); !strings.Contains(instructions, line) {
+			if line := fmt.Sprintf("- About %s: %s\n", topicOf(miss[1]), strings.Join(facts, "; ")); !strings.Contains(instructions, line) {
 				instructions += line
 			}
 		}

@@ -25,10 +25,12 @@ type Part string
 
 // The parts.
 const (
-	Answerer Part = "answerer"
-	Judge    Part = "judge"
-	Writer   Part = "writer"
-	Author   Part = "author"
+	Answerer  Part = "answerer"
+	Judge     Part = "judge"
+	Writer    Part = "writer"
+	Author    Part = "author"
+	Reader    Part = "reader"
+	Assistant Part = "assistant"
 )
 
 // Prompt is one call to the model.
@@ -184,6 +186,10 @@ func promptOf(body []byte) Prompt {
 	switch _, schema, _ := strings.Cut(prompt.System, "JSON Schema:"); {
 	case strings.Contains(schema, `"rulings"`):
 		prompt.Part = Judge
+	case strings.Contains(schema, `"patterns"`):
+		prompt.Part = Reader
+	case strings.Contains(schema, `"rationale"`):
+		prompt.Part = Assistant
 	case strings.Contains(schema, `"instructions"`):
 		prompt.Part = Writer
 	case strings.Contains(schema, `"cases"`):
