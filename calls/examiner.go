@@ -152,7 +152,7 @@ func (e Examiner) Answer(ctx context.Context, client *llm.Client, sample dataset
 	if attempt.LatencyMS = max(0.001, float64(r.Latency.Microseconds())/1000); r.priced {
 		attempt.Cost = &r.Cost
 	}
-	if attempt.Sourceless = e.Probing && e.Agent != nil && r.sources == nil; attempt.Sourceless {
+	if attempt.Sourceless = e.Probing && e.Agent != nil && r.crash == "" && r.sources == nil; attempt.Sourceless {
 		e.Guard = e.Guard.Without(scoring.ClaimSource)
 	}
 	task := e.task(c)

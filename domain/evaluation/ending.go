@@ -6,7 +6,6 @@ import (
 	"pawl/domain"
 	"pawl/domain/comparison"
 	"pawl/domain/model"
-	"pawl/domain/scoring"
 )
 
 // Stop gives up the slots that are not claimed yet, if it has a reason. Calls under way are still recorded.
@@ -80,9 +79,7 @@ func (s *State) Whole() comparison.Result {
 
 // Crashed reports whether an agent failed to give any of the candidate's answers.
 func (s *State) Crashed() bool {
-	return slices.ContainsFunc(s.Answers(), func(a Answer) bool {
-		return a.Slot%2 == 1 && slices.ContainsFunc(a.Faults, func(f Fault) bool { return f.Check == scoring.AgentCheck })
-	})
+	return slices.ContainsFunc(s.Answers(), func(a Answer) bool { return a.Slot%2 == 1 && a.crashed() })
 }
 
 // Unaided is the result without people's grades, or nil if there are none.

@@ -22,6 +22,9 @@ type Overrule struct {
 // standing is the grade that counts. A person who agrees with a grade leaves its score as it is.
 func (s *State) standing(answer Answer, overrules map[int]Overrule) scoring.Grade {
 	overrule, overruled := overrules[answer.Slot]
+	if answer.crashed() { // it may have come before the agent showed which checks it can take
+		answer.Grade.Checks = s.design().Checks
+	}
 	switch grade := answer.Grade; {
 	case !overruled || grade.Decided() && grade.Passed == overrule.Passed:
 		return grade

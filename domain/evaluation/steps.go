@@ -136,6 +136,10 @@ func (c Record) Decide(s *State, _ domain.Env) ([]event, error) {
 	return []event{graded}, nil
 }
 
+func (a Answer) crashed() bool {
+	return slices.ContainsFunc(a.Faults, func(f Fault) bool { return f.Check == scoring.AgentCheck })
+}
+
 func (a Answer) streak(failures int) int {
 	if a.Failed {
 		return failures + 1
@@ -156,7 +160,7 @@ func (e AnswersGraded) Apply(s *State, _ domain.Env) {
 		if answer.Trouble != "" {
 			s.Trouble = answer.Trouble
 		}
-		s.answered, s.Sourceless = s.answered || answer.LatencyMS > 0, s.Sourceless || answer.Sourceless
+		s.answered, s.Sourceless = s.answered || answer.LatencyMS > 0 && !answer.crashed(), s.Sourceless || answer.Sourceless
 		s.keep(answer)
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"pawl/domain/evidence"
 	"pawl/domain/patch"
 	"pawl/domain/suggestion"
-	"pawl/formats/report"
 	"pawl/handlers"
 )
 
@@ -101,7 +100,7 @@ func (s *session) saySuggestion(item handlers.Suggestion) {
 	case item.Status != suggestion.Waiting:
 		s.say("\n%d. %s (%s)", item.ID, item.Title, item.Status)
 	default:
-		s.sayChange(item.ID, *item.ProposedChange)
+		s.sayProposed(item.ID, *item.ProposedChange)
 		if item.Idea {
 			s.say("    Only an idea: %s showed this procedure.", domain.Count(item.SeenIn, "answer"))
 		}
@@ -111,7 +110,7 @@ func (s *session) saySuggestion(item handlers.Suggestion) {
 	}
 }
 
-func (s *session) sayChange(number int, c handlers.ProposedChange) {
+func (s *session) sayProposed(number int, c handlers.ProposedChange) {
 	if c.Line > 0 {
 		c.Title += fmt.Sprint(", line ", c.Line)
 	}
@@ -191,11 +190,11 @@ func tryOut[In any](s *session, op *handlers.Operation[In, handlers.Priced], in 
 	} else if unseen {
 		s.sayStarted(priced)
 	}
-	c, err := s.awaitComparison(comparisonRef([]string{priced.Playbook, priced.ID}))
+	r, err := s.awaitReport(comparisonRef([]string{priced.Playbook, priced.ID}))
 	if err != nil {
 		return err
 	}
-	return s.deliver(report.Report{Comparison: c, Names: [2]string(c.Labels), Gate: gateOf(c)}, files)
+	return s.deliver(r, files)
 }
 
 func (s *session) suggestionsCheck() *cobra.Command {

@@ -129,9 +129,10 @@ func (s *session) awaitReport(ref handlers.EvaluationRef) (report.Report, error)
 	query := handlers.CaseQuery{EvaluationRef: ref}
 	cases, err := all(s, handlers.ListComparedCases, &query, &query.Paging)
 	r := report.Report{Comparison: c, Gate: gateOf(c), Cases: cases.Items}
-	for side := range r.Names {
-		r.Names[side] = fmt.Sprintf("%s v%d", c.Playbook, c.Versions[side])
+	for side, version := range c.Versions {
+		r.Names[side] = fmt.Sprintf("%s v%d", c.Playbook, version)
 	}
+	copy(r.Names[:], c.Labels)
 	return r, err
 }
 
