@@ -19,7 +19,7 @@ var ErrDamaged = errors.New("the stored history is damaged")
 // Mark is how far a reader has come, and what it found there.
 type Mark struct {
 	Position uint64
-	Hash     string
+	Hash     string // empty if it is not known
 }
 
 const maxDelivery = 8 << 20 // bytes handed over at once, unless one append is larger
@@ -27,12 +27,24 @@ const maxDelivery = 8 << 20 // bytes handed over at once, unless one append is l
 // Follow hands over every entry after a mark, in order and in whole appends,
 // as many at a time as are waiting. It skips nothing, and returns only with an error.
 func (l *Log) Follow(ctx context.Context, from Mark, deliver func([]Entry) error) error {
-	r := &reader{mark: from, last: from.Position}
-	_, err := l.probe(ctx, r)
-	for err == nil {
-		err = l.listen(ctx, r, deliver)
+	for {
+		mark, err := l.followCut(ctx, from, deliver)
+		if err != nil {
+			return err
+		}
+		r := &reader{mark: mark, last: mark.Position, delivered: mark}
+		for _, err = l.probe(ctx, r); err == nil; {
+			err = l.listen(ctx, r, deliver)
+		}
+		// A gap is no damage if retention has overtaken the reader.
+		if !errors.Is(err, errMissing) {
+			return err
+		}
+		if cut, _, _ := l.cutEnd(ctx); cut <= r.last {
+			return err
+		}
+		from = r.delivered
 	}
-	return err
 }
 
 // listen reads through one consumer. It returns nil if that has gone quiet with entries still to come.
@@ -56,7 +68,7 @@ func (l *Log) listen(ctx context.Context, r *reader, deliver func([]Entry) error
 		case message := <-messages:
 			if err = r.add(message); err == nil && r.whole() && (len(messages) == 0 || r.size >= maxDelivery) {
 				err = deliver(r.entries)
-				r.entries, r.size = nil, 0
+				r.entries, r.size, r.delivered = nil, 0, r.mark
 			}
 			if err != nil {
 				return err
@@ -90,8 +102,13 @@ func (l *Log) Verify(ctx context.Context, mark Mark) error {
 		return nil
 	}
 	message, err := l.stream.GetMsg(ctx, mark.Position)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		if cut, _, err := l.cutEnd(ctx); err != nil || mark.Position <= cut {
+			return err
+		}
+	}
 	switch {
-	case errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && message.Header.Get(hashHeader) != mark.Hash:
+	case errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && mark.Hash != "" && message.Header.Get(hashHeader) != mark.Hash:
 		return fmt.Errorf("%w: position %d of %s does not hold what the read models were built from: either they belong to another store, or history was lost", ErrDamaged, mark.Position, l.name)
 	case err != nil:
 		return unavailable(err)
@@ -116,18 +133,21 @@ func (l *Log) probe(ctx context.Context, r *reader) (behind bool, err error) {
 	return true, nil
 }
 
+var errMissing = errors.New("missing")
+
 func missing(position uint64) error {
-	return fmt.Errorf("%w: position %d is missing", ErrDamaged, position)
+	return fmt.Errorf("%w: position %d is %w", ErrDamaged, position, errMissing)
 }
 
 // reader puts messages together into entries.
 type reader struct {
-	mark    Mark   // the end of the last whole append
-	last    uint64 // the position of the last message
-	batch   string // the atomic batch that it came in
-	parts   [][]byte
-	entries []Entry
-	size    int
+	mark      Mark   // the end of the last whole append
+	delivered Mark   // the end of what was handed over
+	last      uint64 // the position of the last message
+	batch     string // the atomic batch that it came in
+	parts     [][]byte
+	entries   []Entry
+	size      int
 }
 
 // whole reports whether the last message ended an append.

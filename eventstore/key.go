@@ -20,8 +20,12 @@ type Key struct {
 }
 
 func newKey(name string, secret [32]byte) *Key {
-	fingerprint := sha256.Sum256(secret[:])
-	return &Key{ref: name + "#" + hex.EncodeToString(fingerprint[:4]), secret: secret}
+	return &Key{ref: refOf(name, secret[:]), secret: secret}
+}
+
+func refOf(name string, secret []byte) string {
+	fingerprint := sha256.Sum256(secret)
+	return name + "#" + hex.EncodeToString(fingerprint[:4])
 }
 
 // DerivedKey is a key that is stored nowhere: only the holder of the secret can make it again.

@@ -17,6 +17,7 @@ import (
 )
 
 const (
+	keyStream     = "PAWL_KEYS"
 	forgetSubject = "pawl-live.forget"
 	maxCachedKeys = 200_000
 )
@@ -42,7 +43,7 @@ type keyName struct{ workspace, name string }
 func (n keyName) subject() string { return "pawl-keys." + n.workspace + "." + token(n.name) }
 
 func openKeyring(ctx context.Context, js jetstream.JetStream) (*Keyring, error) {
-	stream, err := openStream(ctx, js, jetstream.StreamConfig{Name: "PAWL_KEYS", Subjects: []string{"pawl-keys.>"}})
+	stream, err := openStream(ctx, js, jetstream.StreamConfig{Name: keyStream, Subjects: []string{"pawl-keys.>"}, DenyPurge: true})
 	if err != nil {
 		return nil, err
 	}
@@ -118,6 +119,9 @@ func (k *Keyring) KeyOf(ctx context.Context, workspace string, sealed domain.Sea
 
 // Open decrypts sealed text, or returns domain.ErrErased.
 func (k *Keyring) Open(ctx context.Context, workspace string, sealed domain.Sealed) ([]byte, error) {
+	if len(sealed.Data) == 0 { // retention has removed it
+		return nil, domain.ErrErased
+	}
 	key, err := k.KeyOf(ctx, workspace, sealed)
 	if err != nil {
 		return nil, err
@@ -127,9 +131,19 @@ func (k *Keyring) Open(ctx context.Context, workspace string, sealed domain.Seal
 
 // Destroy wipes a key from the disk and from every process's memory, and reports whether there was one.
 func (k *Keyring) Destroy(ctx context.Context, workspace, name string) (bool, error) {
-	message, err := k.stream.GetLastMsgForSubject(ctx, keyName{workspace, name}.subject())
-	if err == nil {
-		err = k.stream.SecureDeleteMsg(ctx, message.Sequence)
+	return k.destroy(ctx, keyName{workspace, name}, "")
+}
+
+// destroy spares a key that has another fingerprint than ref, if that is given.
+func (k *Keyring) destroy(ctx context.Context, id keyName, ref string) (bool, error) {
+	message, err := k.stream.GetLastMsgForSubject(ctx, id.subject())
+	if err == nil && (ref == "" || ref == refOf(id.name, message.Data)) {
+		if err = k.stream.SecureDeleteMsg(ctx, message.Sequence); err != nil {
+			// Another process may have been first.
+			if _, gone := k.stream.GetMsg(ctx, message.Sequence); errors.Is(gone, jetstream.ErrMsgNotFound) {
+				err = nil
+			}
+		}
 	} else if errors.Is(err, jetstream.ErrMsgNotFound) {
 		err = nil // the notice is still sent, in case an earlier attempt failed just before it
 	}

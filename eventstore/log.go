@@ -69,6 +69,7 @@ type Entry struct {
 	Type     string
 	Link
 	Data []byte
+	Cut  bool // retention has removed its text, so Data no longer matches its hash
 }
 
 // Workspace is the workspace that the entry belongs to.
@@ -80,6 +81,8 @@ type Log struct {
 	stream jetstream.Stream
 	name   string
 	token  string
+	// remains holds what retention has left of the oldest entries. Only the run log has it.
+	remains *Log
 	// batches has a place for each batch on its way to the broker.
 	batches chan struct{}
 	// stallAfter is how long a reader hears nothing before it asks why.
@@ -93,6 +96,7 @@ func openLog(ctx context.Context, js jetstream.JetStream, name, token string) (*
 		Name:               name,
 		Subjects:           []string{"pawl.*." + token + ".>", "pawl.*." + token + partSuffix},
 		AllowAtomicPublish: true,
+		DenyPurge:          token != runsToken, // retention purges runs
 	})
 	return &Log{js: js, stream: stream, name: name, token: token, batches: make(chan struct{}, maxOpenBatches), stallAfter: 5 * time.Second}, err
 }

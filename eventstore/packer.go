@@ -8,6 +8,8 @@ import (
 	"github.com/google/uuid"
 )
 
+const packType = "runs.packed"
+
 // Packer writes run records. The disk allows a few thousand syncs a second, so
 // all the records that are waiting go into one entry and share one sync.
 type Packer struct {
@@ -91,7 +93,7 @@ func (p *Packer) flush(ctx context.Context, workspace string, c chain, submissio
 	}
 	pack := bytes.Join(records, nil)
 	c.Link = c.Next(pack)
-	position, err := p.Append(ctx, []Entry{{Subject: c.subject, Type: "runs.packed", Link: c.Link, Data: pack}}, nil)
+	position, err := p.Append(ctx, []Entry{{Subject: c.subject, Type: packType, Link: c.Link, Data: pack}}, nil)
 	if err == nil {
 		p.written.Store(position)
 	} else {

@@ -1,6 +1,6 @@
 // Package eventstore keeps Pawl's history on NATS JetStream, and is the only
-// package that knows of NATS. There are three streams: decisions, packed runs,
-// and the keys that people's text is sealed under.
+// package that knows of NATS. There are four streams: decisions, packed runs, what
+// retention leaves of old runs, and the keys that people's text is sealed under.
 package eventstore
 
 import (
@@ -70,9 +70,17 @@ func Open(ctx context.Context, options Options) (_ *Store, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if runs.remains, err = openLog(ctx, js, "PAWL_REMAINS", remainsToken); err != nil {
+		return nil, err
+	}
 	s.Runs = newPacker(runs)
-	s.Keys, err = openKeyring(ctx, js)
-	return s, err
+	if s.Keys, err = openKeyring(ctx, js); err != nil {
+		return nil, err
+	}
+	if err := s.refuseHalfRestored(ctx); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 // Close ends the connection, and stops the embedded server if there is one.
@@ -98,7 +106,7 @@ func (s *Store) Writable() error {
 func openStream(ctx context.Context, js jetstream.JetStream, config jetstream.StreamConfig) (jetstream.Stream, error) {
 	stream, err := js.Stream(ctx, config.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		config.Storage, config.DenyPurge, config.Metadata = jetstream.FileStorage, true, map[string]string{formatKey: Format}
+		config.Storage, config.Metadata = jetstream.FileStorage, map[string]string{formatKey: Format}
 		if js.Conn().ConnectedClusterName() != "" {
 			config.Replicas = 3
 		}

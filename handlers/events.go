@@ -18,6 +18,7 @@ import (
 // guardedEvents take more than the right to read, by type or by state machine.
 var guardedEvents = map[string]access.Permission{
 	"access":                       access.Manage,
+	"trail":                        access.Manage,
 	"request":                      access.Manage,
 	"errand":                       access.ViewRuns,
 	"evaluation":                   access.ViewRuns,

@@ -132,10 +132,8 @@ var ErasePerson = define(Spec{
 	names, err := tx.service.Runs.StrayKeys(tx.ctx, tx.Caller.Workspace, pseudonym)
 	names = append(names, keyName)
 	destroy := func(names []string) {
-		for _, name := range names {
-			destroyed, failure := tx.service.Store.Keys.Destroy(tx.ctx, tx.Caller.Workspace, name)
-			result.Erased, err = result.Erased || destroyed, cmp.Or(err, failure)
-		}
+		destroyed, failure := tx.destroyKeys(names)
+		result.Erased, err = result.Erased || destroyed, cmp.Or(err, failure)
 	}
 	// A job that is stored after this finds its source gone; one that was stored before is found here.
 	destroy(names)

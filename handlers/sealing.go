@@ -30,7 +30,9 @@ func (tx *Tx) sealer(name string) *eventstore.Key {
 }
 
 // pseudonyms is the key under which the workspace's ids and fingerprints are hashed.
-func (tx *Tx) pseudonyms() *eventstore.Key { return tx.key("pseudonyms") }
+func (tx *Tx) pseudonyms() *eventstore.Key { return tx.key(pseudonymKey) }
+
+const pseudonymKey = "pseudonyms"
 
 func (tx *Tx) unseal(sealed domain.Sealed) ([]byte, error) {
 	return tx.service.Store.Keys.Open(tx.ctx, tx.Caller.Workspace, sealed)

@@ -21,6 +21,7 @@ type Service struct {
 	Store     *eventstore.Store
 	Decisions *projections.Decisions
 	Runs      *projections.Runs
+	Mirror    *eventstore.Mirror // nil if there is none
 	Now       func() time.Time
 	Getenv    func(string) string // for the keys of the endpoints that operations reach
 	// DefaultModel comes from the server's environment. It may be nil.

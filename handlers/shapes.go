@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"cmp"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -25,6 +26,8 @@ type Document struct {
 	ContentType string
 	ETag        string
 	Body        []byte
+	// Write, if set, gives a body that is too long to hold, in place of Body.
+	Write func(io.Writer) error
 }
 
 // Ready is a Document that holds the JSON of a T.

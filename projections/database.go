@@ -60,7 +60,7 @@ func remove(path string) error {
 func connect(path string) (*database, error) {
 	file := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=busy_timeout(10000)"
 	// A power cut may lose the last transactions, position included, which the log makes good.
-	writer, err := sql.Open("sqlite", file+"&_pragma=journal_mode(wal)&_pragma=synchronous(normal)&_pragma=cache_size(-65536)&_pragma=wal_autocheckpoint(16000)&_pragma=journal_size_limit(134217728)")
+	writer, err := sql.Open("sqlite", file+"&_pragma=auto_vacuum(full)&_pragma=secure_delete(fast)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)&_pragma=cache_size(-65536)&_pragma=wal_autocheckpoint(16000)&_pragma=journal_size_limit(134217728)")
 	if err != nil {
 		return nil, err
 	}

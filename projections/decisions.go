@@ -19,6 +19,7 @@ import (
 	"pawl/domain/resource"
 	"pawl/domain/suggestion"
 	"pawl/domain/suite"
+	"pawl/domain/trail"
 	"pawl/domain/workspace"
 	"pawl/eventstore"
 )
@@ -36,6 +37,7 @@ var Machines = []*domain.Definition{
 	resource.Machine.Definition,
 	suggestion.Machine.Definition,
 	suite.Machine.Definition,
+	trail.Machine.Definition,
 	workspace.Machine.Definition,
 }
 

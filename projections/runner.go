@@ -51,7 +51,7 @@ type progress struct {
 }
 
 func openRunner(ctx context.Context, name, path, schema string, log *eventstore.Log, project projector) (*Runner, error) {
-	db, err := openDatabase(ctx, path, runnerSchema+schema)
+	db, err := openDatabase(ctx, path, runnerSchema+tipsSchema+schema)
 	if err != nil {
 		return nil, err
 	}
@@ -124,6 +124,7 @@ func (r *Runner) apply(ctx context.Context, entries []eventstore.Entry) error {
 	if err := extendChains(b, entries); err != nil {
 		return err
 	}
+	extendTips(b, entries)
 	committed, err := r.project(ctx, b, entries)
 	last := entries[len(entries)-1]
 	b.exec("UPDATE mark SET position = ?, hash = ?", last.Position, last.Hash)
@@ -148,7 +149,11 @@ func extendChains(b *batch, entries []eventstore.Entry) error {
 		if !known {
 			b.find("SELECT number, hash FROM chains WHERE subject = ?", []any{entry.Subject}, &end.Number, &end.Hash)
 		}
-		if b.err == nil && end.Next(entry.Data) != entry.Link {
+		next := end.Next(entry.Data)
+		if entry.Cut { // its bundle's chain has vouched for its body
+			next.Hash = entry.Hash
+		}
+		if b.err == nil && next != entry.Link {
 			return damaged(entry.Position, errors.New("it does not continue its hash chain"))
 		}
 		ends[entry.Subject] = entry.Link

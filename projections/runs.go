@@ -14,7 +14,9 @@ import (
 
 // A row holds a run's records as they stand in the log, so its text is still sealed.
 const runsSchema = `
-CREATE TABLE runs (seq INTEGER PRIMARY KEY, workspace TEXT NOT NULL, id TEXT NOT NULL, alias TEXT, playbook TEXT, rating BLOB, outcome BLOB, run BLOB);
+CREATE TABLE runs (seq INTEGER PRIMARY KEY, workspace TEXT NOT NULL, id TEXT NOT NULL, alias TEXT, playbook TEXT, rating BLOB, run_text INTEGER, rating_text INTEGER, outcome BLOB, run BLOB);
+CREATE INDEX runs_with_text ON runs (run_text) WHERE run_text IS NOT NULL;
+CREATE INDEX ratings_with_text ON runs (rating_text) WHERE rating_text IS NOT NULL;
 CREATE UNIQUE INDEX runs_by_id ON runs (workspace, id);
 CREATE INDEX runs_by_alias ON runs (workspace, alias) WHERE alias IS NOT NULL;
 CREATE INDEX runs_by_playbook ON runs (workspace, playbook);
@@ -39,8 +41,8 @@ func OpenRuns(ctx context.Context, dir string, log *eventstore.Log) (*Runs, erro
 	return r, err
 }
 
-func (r *Runs) project(_ context.Context, b *batch, entries []eventstore.Entry) (func(), error) {
-	voted, spent := map[Book]bool{}, costs{}
+func (r *Runs) project(ctx context.Context, b *batch, entries []eventstore.Entry) (func(), error) {
+	voted, spent, cut := map[Book]bool{}, costs{}, false
 	for _, entry := range entries {
 		workspace := entry.Workspace()
 		for pack := entry.Data; len(pack) > 0; {
@@ -48,7 +50,12 @@ func (r *Runs) project(_ context.Context, b *batch, entries []eventstore.Entry) 
 			if err != nil {
 				return nil, damaged(entry.Position, err)
 			}
-			before, after, err := projectRecord(b, workspace, record, pack[:size])
+			if record.Kind == run.Cut {
+				projectCut(b, record.Through)
+				pack, cut = pack[size:], true
+				continue
+			}
+			before, after, err := projectRecord(b, workspace, record, pack[:size], entry.Position)
 			if err != nil {
 				return nil, err
 			}
@@ -63,6 +70,9 @@ func (r *Runs) project(_ context.Context, b *batch, entries []eventstore.Entry) 
 	}
 	spent.project(b)
 	return func() {
+		if cut {
+			r.db.shrink(ctx)
+		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		maps.Copy(r.voted, voted)
@@ -70,10 +80,10 @@ func (r *Runs) project(_ context.Context, b *batch, entries []eventstore.Entry) 
 }
 
 // projectRecord adds a record to its run's row, and returns the run's story before and after.
-func projectRecord(b *batch, workspace string, record *run.Record, stored []byte) (before, after run.Story, err error) {
+func projectRecord(b *batch, workspace string, record *run.Record, stored []byte, position uint64) (before, after run.Story, err error) {
 	// Nearly every record is the first of a new run, and takes this one statement.
-	if record.Kind == run.Reported && b.exec("INSERT OR IGNORE INTO runs (workspace, id, alias, playbook, run) VALUES (?, ?, nullif(?, ''), ?, ?)",
-		workspace, record.Run, record.Alias, record.Playbook, stored) {
+	if record.Kind == run.Reported && b.exec("INSERT OR IGNORE INTO runs (workspace, id, alias, playbook, run, run_text) VALUES (?, ?, nullif(?, ''), ?, ?, ?)",
+		workspace, record.Run, record.Alias, record.Playbook, stored, textAt(record, position)) {
 		return before, before.With(record), nil
 	}
 	var old row
@@ -94,6 +104,7 @@ func projectRecord(b *batch, workspace string, record *run.Record, stored []byte
 	b.exec(`INSERT INTO runs (workspace, id, playbook, run, rating, outcome, alias) VALUES (?1, ?2, ?3, ?4, ?5, ?6, nullif(?7, ''))
 		ON CONFLICT DO UPDATE SET playbook = ?3, run = ?4, rating = ?5, outcome = ?6, alias = excluded.alias`,
 		workspace, record.Run, playbook, bytesOf[after.Run], bytesOf[after.Rating], bytesOf[after.Outcome], alias)
+	noteText(b, workspace, record, position)
 	return before, after, nil
 }
 

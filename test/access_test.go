@@ -79,7 +79,9 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 	runtime := []string{"list_playbooks", "get_live_playbook", "report_runs", "rate_run", "remove_rating", "set_outcome", "remove_outcome"}
 	installation := []string{"create_workspace", "list_workspaces", "register_model", "register_agent", "register_mcp_server", "get_budget", "set_budget",
 		"push_house_file", "pull_house_file", "get_house_playbook", "list_house_playbooks", "roll_back_house"}
+	installation = append(installation, "back_up", "set_retention")
 	admin := append([]string{"issue_key", "list_keys", "revoke_key", "put_member", "list_members", "remove_member", "erase_person"}, installation...)
+	admin = append(admin, "verify_history", "export_history", "get_retention")
 	unseen := []string{"get_run", "list_runs", "list_models", "list_endpoints", "list_compared_cases", "list_review",
 		"list_suggestions", "get_suggestion", "get_request", "get_skill_request", "get_skill_proposal", "get_context_file_request", "get_context_file_proposal"}
 	refusals := map[string]func(*handlers.Spec) bool{

@@ -63,6 +63,9 @@ func (f furnished) readAll() map[string]string {
 			answers[route] = f.Do(route, nil).OK().Body
 		}
 	}
+	for _, route := range []string{"GET /v1/audit/verification", "GET /v1/audit/export", "GET /v1/backup"} {
+		delete(answers, route) // an installation admin's cover every workspace
+	}
 	answers["GET /v1/events"] = events(f.Caller, "playbook,dataset,evaluation,access").Body
 	return answers
 }

@@ -16,6 +16,7 @@ import (
 	"pawl/domain/evaluation"
 	"pawl/domain/playbook"
 	"pawl/domain/suite"
+	"pawl/domain/trail"
 	"pawl/handlers"
 	"pawl/llm"
 	"pawl/projections"
@@ -131,6 +132,12 @@ func (w *Worker) do(s shift, job projections.Job) (err error) {
 		err = w.rewrite(s, call, ref)
 	case errand.Task:
 		err = w.runErrand(s, call, job.ID)
+	case trail.RoundTask:
+		err = w.checkpoint(s.stop, call)
+	case trail.CutTask:
+		err = w.cut(s.stop, call)
+	case trail.WipeTask:
+		err = w.service.Wipe(s.stop, job.Workspace)
 	case suite.Task:
 		_, err = handlers.StartDueSuites.Do(s.stop, w.service, call, &ref)
 	case playbook.CheckTask:

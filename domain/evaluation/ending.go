@@ -82,6 +82,9 @@ func (s *State) Crashed() bool {
 	return slices.ContainsFunc(s.Answers(), func(a Answer) bool { return a.Slot%2 == 1 && a.crashed() })
 }
 
+// Recount works the result out again from the grades.
+func (s *State) Recount() *comparison.Result { return s.find(s.Overrules).Result }
+
 // Unaided is the result without people's grades, or nil if there are none.
 func (s *State) Unaided() *comparison.Result {
 	if len(s.Overrules) == 0 {

@@ -19,6 +19,7 @@ const (
 	Reported Kind = "run"
 	Rated    Kind = "rating"
 	Resolved Kind = "outcome"
+	Cut      Kind = "cut" // retention has removed the text of the oldest packs
 )
 
 // Record is one entry of the run log. Its fields are what statistics need, and
@@ -43,6 +44,8 @@ type Record struct {
 	Commented    bool     `json:"commented,omitempty" doc:"The run came with a comment"`
 
 	Cost *domain.Money `json:"cost_usd,omitempty"`
+
+	Through uint64 `json:"through,omitempty" doc:"The position that a cut reaches"`
 
 	Key  string `json:"key,omitempty" doc:"The key that the text is sealed under"`
 	Size int    `json:"size,omitempty" doc:"How many bytes of sealed text follow the line"`
@@ -69,7 +72,7 @@ func Next(pack []byte) (*Record, int, error) {
 		return nil, 0, err
 	case !whole || record.Size < 0 || record.Size > len(rest):
 		return nil, 0, errors.New("a run record is cut short")
-	case record.Kind != Reported && record.Kind != Rated && record.Kind != Resolved:
+	case record.Kind != Reported && record.Kind != Rated && record.Kind != Resolved && record.Kind != Cut:
 		return nil, 0, errors.New("this version of Pawl does not know the run record " + string(record.Kind))
 	}
 	record.Text = rest[:record.Size]

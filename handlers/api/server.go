@@ -137,6 +137,8 @@ func (s *server) operation(spec *handlers.Spec) http.Handler {
 		switch document, raw := out.(rawOutput); {
 		case err != nil:
 			return err
+		case raw && document.Raw().Write != nil:
+			s.writeLong(w, r, document.Raw())
 		case raw:
 			writeDocument(w, r, document.Raw())
 		case spec.Status == http.StatusNoContent:

@@ -17,6 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pawl/audit"
 	"pawl/domain"
 	"pawl/handlers"
 	"pawl/handlers/api"
@@ -44,6 +45,8 @@ type Terminal struct {
 	Getenv   func(string) string
 	// Private starts a server for this command alone, on a folder of its own.
 	Private func(ctx context.Context, dir string, getenv func(string) string) (url string, stop func(), err error)
+	// Inspect verifies a store that no server is using.
+	Inspect func(ctx context.Context, store Store, digest string) (audit.Report, error)
 }
 
 // Home is the folder of the default data and the saved keys.
@@ -91,6 +94,7 @@ func Run(ctx context.Context, args []string, t Terminal, local ...*cobra.Command
 	root.AddCommand(s.diff(), s.check(), s.test(), s.cancel(), s.promote(), s.dataset(), s.keys(), s.members(), s.spend(), s.events())
 	root.AddCommand(s.compare(), s.steady(), s.suite(), s.review(), s.runs(), s.skill(), s.contextFile())
 	root.AddCommand(s.suggestions(), s.draft(), s.publish())
+	root.AddCommand(s.audit(), s.backup(), s.retention())
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(t.Out)
 	root.SetErr(t.Err)

@@ -18,12 +18,13 @@ import (
 
 // layers says which of the module's packages each folder may import. The longest match decides.
 var layers = map[string][]string{
-	"cmd":           {"cmd/...", "handlers/...", "workers", "projections", "eventstore", "llm", "domain/..."},
+	"cmd":           {"cmd/...", "audit", "handlers/...", "workers", "projections", "eventstore", "llm", "domain/..."},
 	"cmd/pawl/demo": {"cmd/pawl/app", "handlers/...", "llm/simulated", "domain/..."},
 	"workers":       {"handlers", "projections", "eventstore", "calls", "llm", "formats/...", "domain/..."},
-	"handlers/cli":  {"handlers/api", "handlers", "projections", "formats/...", "domain/..."},
+	"handlers/cli":  {"handlers/api", "handlers", "audit", "projections", "formats/...", "domain/..."},
 	"handlers/api":  {"handlers", "projections", "eventstore", "domain/..."},
-	"handlers":      {"projections", "eventstore", "calls", "formats/...", "domain/..."},
+	"audit":         {"projections", "eventstore", "domain/..."},
+	"handlers":      {"audit", "projections", "eventstore", "calls", "formats/...", "domain/..."},
 	"projections":   {"eventstore", "formats/report", "domain/..."},
 	"eventstore":    {"domain/..."},
 	"calls":         {"llm", "domain/..."},

@@ -28,8 +28,8 @@ func Main(more ...func(cli.Terminal) *cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	terminal := cli.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv, Private: private}
-	commands := []*cobra.Command{serveCommand(terminal)}
+	terminal := cli.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv, Private: private, Inspect: Inspect}
+	commands := []*cobra.Command{serveCommand(terminal), restoreCommand(terminal)}
 	for _, command := range more {
 		commands = append(commands, command(terminal))
 	}
@@ -49,7 +49,7 @@ func private(ctx context.Context, dir string, getenv func(string) string) (strin
 }
 
 func serveCommand(t cli.Terminal) *cobra.Command {
-	config := Config{Getenv: t.Getenv, Now: time.Now, Log: NewLog(t.Err, zap.InfoLevel)}
+	config := Config{Checkpoints: true, Getenv: t.Getenv, Now: time.Now, Log: NewLog(t.Err, zap.InfoLevel)}
 	c := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the service",
@@ -82,6 +82,7 @@ func serveCommand(t cli.Terminal) *cobra.Command {
 	c.Flags().StringVar(&config.Data, "data", filepath.Join(t.Home(), "data"), "the folder to keep everything in")
 	c.Flags().StringVar(&config.Listen, "listen", cli.DefaultAddress, "the address to listen on")
 	c.Flags().StringVar(&config.NATSURL, "nats-url", "", "keep the events on this NATS server or cluster, instead of an embedded one")
+	c.Flags().StringVar(&config.ESDBURL, "esdb-url", "", "mirror the decisions to this EventStoreDB, such as esdb://localhost:2113?tls=false")
 	c.Flags().StringVar(&config.Playbooks, "playbooks", "", "watch this folder, and push its playbook files when they change")
 	return c
 }

@@ -29,13 +29,15 @@ import (
 
 // Config is all that a server is started with.
 type Config struct {
-	Data      string // the folder of the events, the read models and the admin key
-	Listen    string
-	NATSURL   string // empty to embed NATS
-	Playbooks string // a folder to watch, if any
-	Getenv    func(string) string
-	Now       func() time.Time
-	Log       *zap.Logger
+	Data        string // the folder of the events, the read models and the admin key
+	Listen      string
+	NATSURL     string // empty to embed NATS
+	ESDBURL     string // where to mirror the decisions, if anywhere
+	Checkpoints bool   // begin the hourly checkpoints, which a server that lasts for one command has no use for
+	Playbooks   string // a folder to watch, if any
+	Getenv      func(string) string
+	Now         func() time.Time
+	Log         *zap.Logger
 }
 
 // Server is a running Pawl.
@@ -75,6 +77,9 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	// With damaged history it still serves, so that every request and /readyz can say what is wrong.
 	if s.Service.Decisions.Halted() == nil {
 		if err := s.work(ctx, config, metrics); err != nil {
+			return nil, err
+		}
+		if err := s.witness(ctx, config); err != nil {
 			return nil, err
 		}
 		// Nothing may fail after this, since a new key is shown only once.
