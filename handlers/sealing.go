@@ -66,7 +66,7 @@ func (tx *Tx) openJob(material domain.Sealed, sources []string, into any) (*even
 	for _, source := range sources {
 		_, err := tx.keyOf(domain.Sealed{Key: source})
 		if errors.Is(err, domain.ErrErased) {
-			_, err = tx.service.Store.Keys.Destroy(tx.ctx, tx.Caller.Workspace, eventstore.KeyName(material))
+			_, err = tx.destroyKeys([]string{eventstore.KeyName(material)})
 		}
 		if err != nil {
 			return nil, err

@@ -148,14 +148,15 @@ func (tx *Tx) giveUpKeys(names []string, reason string) (bool, error) {
 	return len(refs) > 0, tx.trail(tx.Caller.Workspace).do(trail.GiveUpKeys{Keys: refs, Reason: reason})
 }
 
-var eraseKeys = define(Spec{Name: "erase_keys", Needs: access.Manage}, func(tx *Tx, names *[]string) (bool, error) {
+var eraseKeys = define(Spec{Name: "erase_keys", Needs: access.Work}, func(tx *Tx, names *[]string) (bool, error) {
 	return tx.giveUpKeys(*names, trail.ForErasure)
 })
 
 // destroyKeys is the one way to destroy keys: on record first, so that an audit does not
-// take them for lost, and so that a worker finishes the job if this process dies.
+// take them for lost, and so that a worker finishes the job if this process dies. It
+// appends for itself, so it belongs in a Then or in an operation that only reads.
 func (tx *Tx) destroyKeys(names []string) (found bool, err error) {
-	if found, err = eraseKeys.Do(tx.ctx, tx.service, Call{Caller: tx.Caller}, &names); err != nil {
+	if found, err = eraseKeys.Do(tx.ctx, tx.service, AsPawl(tx.Caller.Workspace), &names); err != nil {
 		return false, err
 	}
 	return found, tx.service.Wipe(tx.ctx, tx.Caller.Workspace)
