@@ -1,39 +1,60 @@
 package eventstore
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"os"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"go.uber.org/zap"
+
+	"pawl/domain"
 )
 
-// embedded is a NATS server inside this process. It listens on no port.
+// embedded is a NATS server inside this process. It listens on no port, unless services are to connect.
 type embedded struct {
 	server *server.Server
+	outlet *Outlet // nil if it does not listen
 }
 
-func embed(dir string, log *zap.Logger) (*embedded, error) {
+func embed(dir, listen string, log *zap.Logger) (*embedded, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	broker, err := server.NewServer(&server.Options{
+	options := &server.Options{
 		JetStream:  true,
 		StoreDir:   dir,
 		SyncAlways: true, // by default it would sync every two minutes
 		DontListen: true,
 		NoSigs:     true,
-	})
+	}
+	var outlet *Outlet
+	if listen != "" {
+		host, port, err := splitAddress(listen)
+		if err != nil {
+			return nil, err
+		}
+		outlet = newOutlet(log)
+		options.DontListen, options.Host, options.Port, options.CustomClientAuthentication = false, host, port, outlet
+		options.AuthTimeout = 10 // seconds; admitting a service writes its consumer to disk
+	}
+	broker, err := server.NewServer(options)
 	if err != nil {
 		return nil, err
 	}
 	logger := &brokerLog{SugaredLogger: log.Named("nats").Sugar()}
 	broker.SetLogger(logger, false, false)
+	if outlet != nil {
+		outlet.broker = broker
+	}
 	broker.Start()
-	e := &embedded{server: broker}
+	e := &embedded{server: broker, outlet: outlet}
 	if fatal := logger.fatal.Load(); fatal != nil {
 		e.stop()
 		return nil, fmt.Errorf("starting the embedded NATS server: %s", *fatal)
@@ -43,6 +64,19 @@ func embed(dir string, log *zap.Logger) (*embedded, error) {
 		return nil, errors.New("the embedded NATS server did not start")
 	}
 	return e, nil
+}
+
+// splitAddress reads HOST:PORT, or a port alone. Only a host that is spelt out leaves loopback.
+func splitAddress(address string) (host string, port int, err error) {
+	if !strings.Contains(address, ":") {
+		address = ":" + address
+	}
+	host, digits, malformed := net.SplitHostPort(address)
+	number, err := strconv.ParseUint(digits, 10, 16)
+	if malformed != nil || err != nil {
+		return "", 0, domain.BadField("--nats-listen", "must be a port, or a host and a port such as 127.0.0.1:4222")
+	}
+	return cmp.Or(host, "127.0.0.1"), cmp.Or(int(number), server.RANDOM_PORT), nil
 }
 
 func (e *embedded) stop() {

@@ -32,6 +32,7 @@ const (
 // that it follows, so any number of processes and retries store an event once.
 type Mirror struct {
 	config *esdb.Configuration
+	rest   time.Duration // after a failure
 }
 
 // mirrored is the metadata of a mirrored event.
@@ -54,7 +55,7 @@ func NewMirror(url string) (*Mirror, error) {
 		return nil, domain.BadField("--esdb-url", "must be a connection string, such as esdb://localhost:2113?tls=false")
 	}
 	config.Logger = esdb.NoopLogging()
-	return &Mirror{config: config}, nil
+	return &Mirror{config: config, rest: time.Second}, nil
 }
 
 // Run copies a log until the context ends, or the two turn out to hold different histories.
@@ -70,7 +71,7 @@ func (m *Mirror) Run(ctx context.Context, from *Log, log *zap.Logger) {
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(time.Second):
+		case <-time.After(m.rest):
 		}
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
+
+	"pawl/domain"
 )
 
 // Format is the version of the stored data. Each stream carries it in its metadata.
@@ -22,9 +24,10 @@ const formatKey = "pawl_format"
 
 // Options say where the data is.
 type Options struct {
-	URL string // of a NATS server or cluster; empty to embed one
-	Dir string // where the embedded one keeps its files
-	Log *zap.Logger
+	URL    string // of a NATS server or cluster; empty to embed one
+	Dir    string // where the embedded one keeps its files
+	Listen string // where the embedded one lets services connect, if anywhere
+	Log    *zap.Logger
 }
 
 // Store is an open event store.
@@ -32,6 +35,7 @@ type Store struct {
 	Decisions *Log
 	Runs      *Packer
 	Keys      *Keyring
+	Outlet    *Outlet // nil unless services may connect
 
 	conn     *nats.Conn
 	embedded *embedded
@@ -51,10 +55,15 @@ func Open(ctx context.Context, options Options) (_ *Store, err error) {
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { options.Log.Warn("nats", zap.Error(err)) }),
 	}
 	if options.URL == "" {
-		if s.embedded, err = embed(options.Dir, options.Log); err != nil {
+		if s.embedded, err = embed(options.Dir, options.Listen, options.Log); err != nil {
 			return nil, err
 		}
 		connect = append(connect, nats.InProcessServer(s.embedded.server))
+		if s.Outlet = s.embedded.outlet; s.Outlet != nil {
+			connect = append(connect, nats.Token(s.Outlet.own))
+		}
+	} else if options.Listen != "" {
+		return nil, domain.BadField("--nats-listen", "is for the embedded NATS server, and cannot go with --nats-url")
 	}
 	if s.conn, err = nats.Connect(options.URL, connect...); err != nil {
 		return nil, fmt.Errorf("connecting to NATS: %w", err)
@@ -65,6 +74,9 @@ func Open(ctx context.Context, options Options) (_ *Store, err error) {
 	}
 	if s.Decisions, err = openLog(ctx, js, "PAWL_DECISIONS", eventToken); err != nil {
 		return nil, err
+	}
+	if s.Outlet != nil {
+		s.Outlet.decisions = s.Decisions
 	}
 	runs, err := openLog(ctx, js, "PAWL_RUNS", runsToken)
 	if err != nil {

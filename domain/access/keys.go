@@ -29,7 +29,7 @@ type event = domain.Event[State]
 type Terms struct {
 	Name         string    `json:"name"`
 	Member       string    `json:"member,omitempty" doc:"Whose key it is. It has their present rights, within its own role and playbooks"`
-	Role         Role      `json:"role,omitempty" enum:"admin,editor,viewer,runtime" doc:"Required, unless the key is a member's"`
+	Role         Role      `json:"role,omitempty" enum:"admin,editor,viewer,runtime,subscriber" doc:"Required, unless the key is a member's"`
 	Playbooks    []string  `json:"playbooks,omitempty" doc:"Limits the key to these playbooks"`
 	ExpiresAt    time.Time `json:"expires_at,omitzero"`
 	Installation bool      `json:"installation,omitempty" doc:"May also register models and create workspaces"`
@@ -95,7 +95,7 @@ func (c IssueKey) Decide(s *State, env domain.Env) ([]event, error) {
 	case c.Member != "" && !known:
 		return nil, noMember(c.Member).OnField("member")
 	case len(roles[c.Role]) == 0 && (c.Role != "" || c.Member == ""):
-		return nil, domain.BadField("role", "must be admin, editor, viewer or runtime")
+		return nil, domain.BadField("role", "must be admin, editor, viewer, runtime or subscriber")
 	case !c.ExpiresAt.IsZero() && !c.ExpiresAt.After(env.Now):
 		return nil, domain.BadField("expires_at", "is in the past")
 	case c.Role == Admin && len(c.Playbooks) > 0:

@@ -30,7 +30,7 @@ type PutMember Member
 // Decide implements domain.Command.
 func (c PutMember) Decide(s *State, env domain.Env) ([]event, error) {
 	switch {
-	case roles[c.Role] == nil:
+	case roles[c.Role] == nil || c.Role == Subscriber:
 		return nil, domain.BadField("role", "must be admin, editor, viewer, runtime or guest")
 	case len(c.Grants) > maxGrants:
 		return nil, domain.BadField("grants", "may be at most %d", maxGrants)

@@ -15,6 +15,7 @@ const (
 	Assist      Permission = "assistant:use"
 	EditSkills  Permission = "skills:edit"
 	EditContext Permission = "context:edit"
+	Consume     Permission = "events:consume" // over NATS
 	Manage      Permission = "workspace:admin"
 	Install     Permission = "installation:admin"
 	Work        Permission = "work" // held by Pawl's workers, and by no key
@@ -25,17 +26,19 @@ type Role string
 
 // The roles.
 const (
-	Admin   Role = "admin"
-	Editor  Role = "editor"
-	Viewer  Role = "viewer"
-	Runtime Role = "runtime"
-	Guest   Role = "guest" // a member who has only their grants
+	Admin      Role = "admin"
+	Editor     Role = "editor"
+	Viewer     Role = "viewer"
+	Runtime    Role = "runtime"
+	Subscriber Role = "subscriber" // a service that consumes events over NATS
+	Guest      Role = "guest"      // a member who has only their grants
 )
 
 var roles = map[Role][]Permission{
-	Guest:   {},
-	Runtime: {Serve, Report},
-	Viewer:  {Serve, Read},
-	Editor:  {Serve, Report, Read, ViewRuns, Edit, Evaluate, Assist, EditSkills, EditContext},
-	Admin:   {Serve, Report, Read, ViewRuns, Edit, Evaluate, Assist, EditSkills, EditContext, Manage},
+	Guest:      {},
+	Runtime:    {Serve, Report},
+	Subscriber: {Consume},
+	Viewer:     {Serve, Read},
+	Editor:     {Serve, Report, Read, ViewRuns, Edit, Evaluate, Assist, EditSkills, EditContext},
+	Admin:      {Serve, Report, Read, ViewRuns, Edit, Evaluate, Assist, EditSkills, EditContext, Consume, Manage},
 }

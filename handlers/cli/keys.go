@@ -31,7 +31,7 @@ func (s *session) keysCreate() *cobra.Command {
 			s.say("%s", key.Key)
 		})
 	})
-	c.Flags().StringVar((*string)(&in.Body.Role), "role", "", "admin, editor, viewer or runtime; by default runtime, or whatever its member may do")
+	c.Flags().StringVar((*string)(&in.Body.Role), "role", "", "admin, editor, viewer, runtime or subscriber; by default runtime, or whatever its member may do")
 	c.Flags().StringVar(&in.Body.Member, "member", "", "the member whose rights it has, within its own role and playbooks")
 	c.Flags().StringArrayVar(&in.Body.Playbooks, "playbook", nil, "limit it to this playbook; may be repeated")
 	c.Flags().Uint16Var(&days, "days", 0, "let it expire after this many days")

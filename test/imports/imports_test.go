@@ -101,7 +101,7 @@ func TestImportsRunOneWay(t *testing.T) {
 func TestOnlyTheEventStoreKnowsOfNATS(t *testing.T) {
 	for _, s := range sources(t) {
 		for _, imported := range s.imports {
-			if matches(imported, "github.com/nats-io/...", "github.com/synadia-io/...") && !matches(s.dir, "eventstore/...") {
+			if matches(imported, "github.com/nats-io/...", "github.com/synadia-io/...") && !matches(s.dir, "eventstore/...", "examples/...") {
 				t.Errorf("%s imports %s", s.name, imported)
 			}
 		}

@@ -82,6 +82,7 @@ func serveCommand(t cli.Terminal) *cobra.Command {
 	c.Flags().StringVar(&config.Data, "data", filepath.Join(t.Home(), "data"), "the folder to keep everything in")
 	c.Flags().StringVar(&config.Listen, "listen", cli.DefaultAddress, "the address to listen on")
 	c.Flags().StringVar(&config.NATSURL, "nats-url", "", "keep the events on this NATS server or cluster, instead of an embedded one")
+	c.Flags().StringVar(&config.NATSListen, "nats-listen", "", "let services consume events over NATS on this port of loopback, or this HOST:PORT")
 	c.Flags().StringVar(&config.ESDBURL, "esdb-url", "", "mirror the decisions to this EventStoreDB, such as esdb://localhost:2113?tls=false")
 	c.Flags().StringVar(&config.Playbooks, "playbooks", "", "watch this folder, and push its playbook files when they change")
 	return c

@@ -32,6 +32,7 @@ type Config struct {
 	Data        string // the folder of the events, the read models and the admin key
 	Listen      string
 	NATSURL     string // empty to embed NATS
+	NATSListen  string // where the embedded NATS lets services connect, if anywhere
 	ESDBURL     string // where to mirror the decisions, if anywhere
 	Checkpoints bool   // begin the hourly checkpoints, which a server that lasts for one command has no use for
 	Playbooks   string // a folder to watch, if any
@@ -82,6 +83,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 		if err := s.witness(ctx, config); err != nil {
 			return nil, err
 		}
+		s.openOutlet()
 		// Nothing may fail after this, since a new key is shown only once.
 		if err := s.admit(ctx, config); err != nil {
 			return nil, err
@@ -139,7 +141,7 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 
 func (s *Server) open(ctx context.Context, config Config) (err error) {
 	service, models := s.Service, filepath.Join(config.Data, "read-models")
-	if service.Store, err = eventstore.Open(ctx, eventstore.Options{URL: config.NATSURL, Dir: filepath.Join(config.Data, "events"), Log: config.Log}); err != nil {
+	if service.Store, err = eventstore.Open(ctx, eventstore.Options{URL: config.NATSURL, Dir: filepath.Join(config.Data, "events"), Listen: config.NATSListen, Log: config.Log}); err != nil {
 		return err
 	}
 	s.onClose(service.Store.Close)
