@@ -31,7 +31,8 @@ const (
 
 // AgentRequest is what an agent under test is sent. It holds nothing of what a good answer would be.
 type AgentRequest struct {
-	Test     bool `json:"test" doc:"Always true: do nothing that a real user's request would make real"`
+	Test     bool   `json:"test" doc:"Always true: do nothing that a real user's request would make real"`
+	Token    string `json:"test_token,omitempty" doc:"Pass it on with each search of Pawl's knowledge for this answer"`
 	Playbook struct {
 		Name    string `json:"name"`
 		Version int    `json:"version"`
@@ -67,7 +68,7 @@ func (s *agentSource) UnmarshalJSON(data []byte) error {
 
 // askAgent tells an outage, which is tried again and never counts as a wrong answer, from a crash, which does.
 func (e Examiner) askAgent(ctx context.Context, client *llm.Client, c dataset.Case) (reply, error) {
-	request := AgentRequest{Test: true}
+	request := AgentRequest{Test: true, Token: e.Token}
 	request.Playbook.Name, request.Playbook.Version, request.Playbook.Content, request.Playbook.Bound = e.Playbook, e.Version, e.Content, e.Bound
 	request.Playbook.Instructions = variables.Render(e.Content.Instructions, c.Vars, e.Content.Vars)
 	request.Case.Input, request.Case.History, request.Case.Vars = c.Input, c.History, c.Vars

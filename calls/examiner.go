@@ -27,6 +27,7 @@ type Examiner struct {
 	Version  int
 	Content  playbook.Content
 	Bound    []resource.Text
+	Library  Library
 	Mode     scoring.Mode
 	Guard    scoring.Guard
 
@@ -37,6 +38,8 @@ type Examiner struct {
 
 	// Probing says that it is not known yet whether the agent reports sources.
 	Probing bool
+	// Token is what the agent passes on when it searches for this answer.
+	Token string
 
 	agentKey string
 	remote   []tool
@@ -50,6 +53,7 @@ type Attempt struct {
 	LatencyMS  float64       // 0 if no answer came
 	Err        error         // the call that failed, if one did
 	Sourceless bool          // the agent turned out to report no sources
+	Overlay    bool          // one of the built-in runner's searches returned the overlay
 
 	sample dataset.Sample
 	text   string
@@ -79,6 +83,7 @@ type reply struct {
 	scoring.Answer
 	bill    model.Bill
 	priced  bool
+	overlay bool
 	sources []scoring.Source // nil if an agent reports none
 	crash   string           // how the agent failed, if it did
 }
@@ -123,7 +128,7 @@ func (e Examiner) task(c dataset.Case) scoring.Task {
 
 // Quote prices one answer, with the judge if it might be needed. What an agent costs its owner is not Pawl's to know.
 func (e Examiner) Quote(sample dataset.Sample) model.Quote {
-	c, quote, longest := sample.Case(), model.Quote{Calls: 1}, maxJudged
+	c, quote, longest := sample.Case(), e.Library.quoteAnswer().Plus(model.Quote{Calls: 1}), maxJudged
 	if e.Agent == nil {
 		loop := e.loop(c)
 		quote, longest = loop.quote(), loop.longestAnswer()
@@ -144,7 +149,7 @@ func (e Examiner) Answer(ctx context.Context, client *llm.Client, sample dataset
 	} else {
 		r, err = e.loop(c).run(ctx, client)
 	}
-	attempt := Attempt{Bill: r.bill, Err: err, sample: sample, text: r.Text, calls: r.ToolCalls}
+	attempt := Attempt{Bill: r.bill, Err: err, Overlay: r.overlay, sample: sample, text: r.Text, calls: r.ToolCalls}
 	if err != nil {
 		attempt.Undecided = err.Error()
 		return attempt

@@ -32,6 +32,7 @@ type loop struct {
 	unknown  int // bytes that may join the prompt on the way, beyond the model's own words
 	shelved  int // those of them that are skills and context files, which are expected to be read
 	helpers  model.Quote
+	searches model.Quote
 
 	reply     reply
 	allowance domain.Money
@@ -91,7 +92,7 @@ func (e Examiner) loop(c dataset.Case) *loop {
 func (l *loop) quote() model.Quote {
 	price := *l.profile.Price
 	first := l.request.Quote(price)
-	total, growth := first, price.Ceiling(l.unknown+2*l.maxTokens(), 0)
+	total, growth := first.Plus(l.searches), price.Ceiling(l.unknown+2*l.maxTokens(), 0)
 	for step := 1; step < l.steps; step++ {
 		next := model.Quote{Calls: 1 + l.helpers.Calls, Ceiling: first.Ceiling.Plus(growth).Plus(l.helpers.Ceiling)}
 		if step == 1 {

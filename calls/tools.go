@@ -24,6 +24,7 @@ var loaders = map[resource.Kind]string{resource.Skill: "load_skill", resource.Co
 type tool struct {
 	llm.Tool
 	remoteName string // on its MCP server
+	live       bool   // it is what is being tested, so it is never answered from the case
 	// run is nil for a tool that is only ever answered from the case.
 	run func(ctx context.Context, client *llm.Client, arguments json.RawMessage) (string, error)
 }
@@ -41,11 +42,15 @@ func (l *loop) add(t tool) bool {
 	return fresh
 }
 
-// equip offers the declared tools, the texts that load on demand, and the specialists.
+// equip offers the declared tools, search, the texts that load on demand, and the specialists.
 func (l *loop) equip(e Examiner, c dataset.Case) {
 	l.recorded, l.unknown = c.ToolCalls, 3*maxResult*len(e.Servers)
 	for _, call := range c.ToolCalls {
 		l.unknown += len(call.Result)
+	}
+	if len(e.Library) > 0 {
+		l.add(l.searcher(e.Library))
+		l.unknown, l.searches = l.unknown+3*maxFound, e.Library.quoteAnswer()
 	}
 	for _, declared := range e.Content.Tools {
 		l.add(tool{Tool: llm.Tool{Name: declared.Name, Description: declared.Description, Parameters: declared.Parameters}})
@@ -113,7 +118,7 @@ func (l *loop) use(ctx context.Context, client *llm.Client, call domain.ToolCall
 	}
 	result := notRun
 	for _, recorded := range slices.Backward(l.recorded) {
-		if recorded.Name != call.Name || recorded.Result == "" {
+		if l.tools[i].live || recorded.Name != call.Name || recorded.Result == "" {
 			continue
 		}
 		if result = recorded.Result; reflect.DeepEqual(decode(recorded.Arguments), decode(call.Arguments)) {

@@ -152,6 +152,7 @@ func (tx *Tx) assistantFor(kind errand.Kind, name string, s *playbook.State) *ca
 	for _, file := range files {
 		a.World.ContextFiles = append(a.World.ContextFiles, file.Name)
 	}
+	a.World.Knowledge, _ = tx.visibleBases("", maxBindable) // likewise
 	for _, binding := range a.Content.MCPServers {
 		if server, unknown := tx.endpoint(model.MCPServer, binding.Name); unknown == nil {
 			a.World.Tools[binding.Name] = calls.Offered(tx.ctx, server, tx.service.Getenv)

@@ -89,7 +89,7 @@ func (tx *Tx) priceComparison(plan evaluation.Plan, v variants, request Comparis
 	if plan.Agent == "" && plan.Question != evaluation.Steadiness && !v.Draft {
 		plan.Baseline = tx.fingerprint(plan, v.Sides, 0)
 	}
-	t, err := tx.equip(plan, v.Sides, v.Texts...)
+	t, err := tx.equip(plan, v)
 	if err != nil {
 		return start, Priced{}, err
 	}

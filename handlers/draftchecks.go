@@ -73,6 +73,9 @@ func (tx *Tx) basis(content playbook.Content, texts []resource.Text) string {
 	for _, id := range content.Bindings() {
 		bodies[id] = tx.resource(id).state().Latest().Body
 	}
+	for _, name := range content.Knowledge {
+		bodies[string(access.Knowledge(name))] = fmt.Sprint(tx.base(name).state().Revision)
+	}
 	for _, text := range texts {
 		bodies[text.Kind.ID(text.Name)] = text.Body
 	}

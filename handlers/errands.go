@@ -31,6 +31,7 @@ func kindOf(s *errand.State) errandKind {
 		errand.Improve: {budget.Improvement, assistant, (*Tx).deliverSuggestions},
 		errand.Verify:  {budget.Improvement, assistant, (*Tx).deliverSuggestions},
 		errand.Revise:  {budget.Improvement, assistant, (*Tx).deliverRevision},
+		errand.Index:   {budget.Improvement, func() calls.Helper { return new(calls.Indexer) }, (*Tx).deliverVectors},
 	}[s.Kind]
 }
 

@@ -72,6 +72,8 @@ type Assignment struct {
 	Trouble string // why it cannot go on, if there is no Trial
 	// Keys has, for an ordinary test, the key to seal answers under for each sample's Key.
 	Keys map[string]dataset.Sealer
+	// Token makes what an agent is sent with one answer's case.
+	Token func(slot int, claim model.Claim) string
 }
 
 // JobID addresses an evaluation or a request to a helper, for a worker that does not know its playbook yet.
@@ -89,7 +91,10 @@ var OpenEvaluation = define(Spec{Name: "open_evaluation", Needs: access.Work, Re
 		key = tx.key(jobKey(string(*in)))
 	}
 	if err == nil {
-		a.Trial, err = tx.equip(plan, v.Sides, v.Texts...)
+		a.Trial, err = tx.equip(plan, v)
+	}
+	if err == nil {
+		a.Token, err = tx.tokens(string(*in), plan)
 	}
 	if a.Trouble, err = troubleWith(err); a.Trial == nil || !plan.Ordinary() {
 		return a, err
@@ -122,12 +127,14 @@ var AdvanceEvaluation = define(Spec{Name: "advance_evaluation", Needs: access.Wo
 	if plan := e.state().Plan; plan.Ordinary() && plan.Labels == nil {
 		purpose = budget.Evaluation
 	}
-	for _, answer := range in.Answers {
+	answers := slices.Clone(in.Answers)
+	for i, answer := range answers {
 		if claim, open := e.state().Claims[answer.Slot]; open {
-			ended.add(claim, answer.Bill)
+			answers[i] = e.state().WithSearches(answer)
+			ended.add(claim, answers[i].Bill)
 		}
 	}
-	if err := cmp.Or(e.do(evaluation.Record(in.Answers), evaluation.Stop{Reason: in.Stop}, evaluation.PlanRepeats{}), tx.settle(in.Name, purpose, ended)); err != nil {
+	if err := cmp.Or(e.do(evaluation.Record(answers), evaluation.Stop{Reason: in.Stop}, evaluation.PlanRepeats{}), tx.settle(in.Name, purpose, ended)); err != nil {
 		return nil, err
 	}
 	claims, err := tx.claimNext(in.Name, in.Lease, e.state().Claims, e.state().Claimable(), in.Room, func(slot int) domain.Money {

@@ -11,6 +11,7 @@ import (
 	"pawl/domain/access"
 	"pawl/domain/dataset"
 	"pawl/domain/installation"
+	"pawl/domain/knowledge"
 	"pawl/domain/resource"
 	"pawl/projections"
 )
@@ -80,6 +81,9 @@ func (tx *Tx) hides(event projections.Event) bool {
 	switch {
 	case stream.Machine == resource.Machine.Name, envelope.Playbook == "" && (kind == resource.Skill || kind == resource.ContextFile):
 		caller = tx.onText(stream.ID)
+	case stream.Machine == knowledge.Machine.Name, stream.Machine == knowledge.ShelfMachine.Name:
+		base, _, _ := strings.Cut(stream.ID, "/")
+		caller = caller.On(access.Knowledge(base))
 	case stream.Machine == dataset.Machine.Name:
 		caller = caller.On(access.Dataset(stream.ID))
 	case envelope.Playbook != "":

@@ -137,6 +137,8 @@ func (op *Operation[In, Out]) admit(tx *Tx, in *In) error {
 		tx.about, tx.Caller = ref.playbookName(), tx.Caller.On(access.Playbook(ref.playbookName()))
 	case interface{ datasetName() string }:
 		tx.Caller = tx.Caller.On(access.Dataset(ref.datasetName()))
+	case interface{ baseName() string }:
+		tx.Caller = tx.Caller.On(access.Knowledge(ref.baseName()))
 	case textRef:
 		tx.Caller = tx.Caller.On(access.Resource(ref.id()))
 	default:

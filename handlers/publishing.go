@@ -100,6 +100,7 @@ var PushFile = define(Spec{
 			result.Warnings = append(result.Warnings, noResource(id).Error()+" yet, so it is not served")
 		}
 	}
+	result.Warnings = append(result.Warnings, tx.missingBases(file.Content.Knowledge)...)
 	return result, nil
 })
 

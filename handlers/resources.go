@@ -73,6 +73,11 @@ func (tx *Tx) saveResource(text resource.Text) (resource.Text, error) {
 	if saved.Body = ""; earlier == 0 || earlier == saved.Version {
 		return saved, nil
 	}
+	return saved, tx.alertWatchers(id, earlier)
+}
+
+// alertWatchers has the suites that watch something owe a run against its earlier version.
+func (tx *Tx) alertWatchers(id string, earlier int) error {
 	names, err := tx.service.Decisions.Binding(tx.ctx, tx.Caller.Workspace, id)
 	for _, name := range names {
 		for _, suiteName := range tx.watchers(name, id) {
@@ -81,7 +86,7 @@ func (tx *Tx) saveResource(text resource.Text) (resource.Text, error) {
 			err = cmp.Or(err, tx.suites(name).do(suite.Ask{Name: suiteName, Request: request}))
 		}
 	}
-	return saved, err
+	return err
 }
 
 // watchers names the suites of a playbook that run when something that it binds changes.
@@ -89,7 +94,7 @@ func (tx *Tx) watchers(name, id string) []string {
 	suites := tx.suites(name).state()
 	return slices.DeleteFunc(suites.Names(), func(suiteName string) bool {
 		v, none := tx.playbook(name).state().Serving(suites.Suites[suiteName].Environment)
-		return none != nil || !suites.Suites[suiteName].OnChange || !slices.Contains(v.Content.Bindings(), id)
+		return none != nil || !suites.Suites[suiteName].OnChange || !slices.Contains(v.Content.Dependencies(), id)
 	})
 }
 

@@ -23,18 +23,18 @@ func (tx *Tx) onText(id string) access.Caller {
 	return tx.Caller.On(access.Resource(id)).PrivateTo(tx.resource(id).state().Latest().Owner)
 }
 
-// mayBind refuses a skill or a context file that the caller may not read, since a playbook serves what it binds.
+// mayBind refuses a skill, a context file or a knowledge base that the caller may not read, since a playbook serves what it binds.
 func (tx *Tx) mayBind(id string) error { return tx.onText(id).Require(access.Read) }
 
 // mayBindNew is mayBind for all that content binds and the playbook does not already.
 func (tx *Tx) mayBindNew(s *playbook.State, content playbook.Content) (err error) {
-	known := s.Draft.Content.Bindings()
+	known := s.Draft.Content.Dependencies()
 	for _, number := range []int{s.Live(), s.LastPush.Version} {
 		if v, none := s.Version(number); none == nil {
-			known = append(known, v.Content.Bindings()...)
+			known = append(known, v.Content.Dependencies()...)
 		}
 	}
-	for _, id := range content.Bindings() {
+	for _, id := range content.Dependencies() {
 		if !slices.Contains(known, id) {
 			err = cmp.Or(err, tx.mayBind(id))
 		}

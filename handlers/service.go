@@ -10,6 +10,7 @@ import (
 	"pawl/domain/access"
 	"pawl/domain/model"
 	"pawl/eventstore"
+	"pawl/llm"
 	"pawl/projections"
 )
 
@@ -24,6 +25,7 @@ type Service struct {
 	Mirror    *eventstore.Mirror // nil if there is none
 	Now       func() time.Time
 	Getenv    func(string) string // for the keys of the endpoints that operations reach
+	Models    *llm.Client         // for embedding questions, which cannot wait for a worker
 	// DefaultModel comes from the server's environment. It may be nil.
 	DefaultModel *model.Profile
 	// RunsAtStart is where the run log ended when the process started.
@@ -31,6 +33,7 @@ type Service struct {
 
 	// contended lines up commands that lost a race, so that they do not all lose again.
 	contended sync.Mutex
+	sorters   sync.Map // of *sorter, by playbook
 }
 
 // Authenticate returns the call of whoever holds a secret. No secret is a call with no key.

@@ -32,7 +32,7 @@ type Spend struct {
 type RunSpend struct {
 	Count       int           `json:"count"`
 	WithoutCost int           `json:"without_cost" doc:"Those that reported none"`
-	Cost        *domain.Money `json:"cost_usd" nullable:"true" doc:"Of the rest; null if there were runs and none reported a cost"`
+	Cost        *domain.Money `json:"cost_usd" nullable:"true" doc:"Of the rest, and of embedding real searches; null if there were runs and none reported a cost"`
 }
 
 // spend adds to an allowance the month's runs of a playbook, or of all that the book leaves open.

@@ -8,9 +8,11 @@ import (
 
 	"pawl/calls"
 	"pawl/domain"
+	"pawl/domain/access"
 	"pawl/domain/comparison"
 	"pawl/domain/dataset"
 	"pawl/domain/evaluation"
+	"pawl/domain/knowledge"
 	"pawl/domain/model"
 	"pawl/domain/playbook"
 	"pawl/domain/resource"
@@ -47,6 +49,9 @@ func (tx *Tx) outline(name string, s *playbook.State, datasetName string, versio
 		for _, id := range content.Bindings() {
 			bound[id] = tx.resource(id).state().Latest().Version
 		}
+		for _, name := range content.Knowledge {
+			bound[string(access.Knowledge(name))] = tx.base(name).state().Revision
+		}
 		plan.Bound = append(plan.Bound, bound)
 	}
 	return plan
@@ -63,8 +68,9 @@ func contents(s *playbook.State, versions []int) (sides []playbook.Content, err 
 	return sides, nil
 }
 
-// equip opens a plan's cases, and finds who answers and judges each side. Only the candidate has the proposed texts.
-func (tx *Tx) equip(plan evaluation.Plan, sides []playbook.Content, proposed ...resource.Text) (*Trial, error) {
+// equip opens a plan's cases, and finds who answers and judges each side. Only the candidate has the proposed texts and the overlay.
+func (tx *Tx) equip(plan evaluation.Plan, v variants) (*Trial, error) {
+	sides, proposed := v.Sides, v.Texts
 	set, err := tx.existingDataset(plan.Dataset)
 	if err != nil {
 		return nil, err
@@ -83,6 +89,9 @@ func (tx *Tx) equip(plan evaluation.Plan, sides []playbook.Content, proposed ...
 	}
 	for side, content := range sides {
 		examiner, err := tx.examiner(plan, side, content, proposed[:side*len(proposed)])
+		if err == nil {
+			examiner.Library, err = tx.libraryOf(plan, side, content, v.overlayOf(side))
+		}
 		if err == nil && slices.ContainsFunc(t.Samples, examiner.MayJudge) {
 			// One judge reads both sides, whichever models they answer with.
 			examiner.Judge, err = tx.pricedModel(cmp.Or(plan.Judge, tx.composedOn(plan.Playbook, plan.HouseVersion, sides[0]).Model))
@@ -112,9 +121,6 @@ func (tx *Tx) examiner(plan evaluation.Plan, side int, content playbook.Content,
 		e.Agent = &agent
 		return e, err
 	}
-	if len(content.Knowledge) > 0 {
-		return e, domain.NotFound.Errorf("knowledge_not_found", "there is no knowledge base named %q for the built-in runner to search: test through your own agent", content.Knowledge[0])
-	}
 	for _, binding := range content.MCPServers {
 		server, err := tx.endpoint(model.MCPServer, binding.Name)
 		if err != nil {
@@ -124,6 +130,18 @@ func (tx *Tx) examiner(plan evaluation.Plan, side int, content playbook.Content,
 	}
 	e.Model, err = tx.pricedModel(content.Model)
 	return e, err
+}
+
+// libraryOf readies the bases that a side binds. An agent may have some of them for itself.
+func (tx *Tx) libraryOf(plan evaluation.Plan, side int, content playbook.Content, overlay *knowledge.Overlay) (calls.Library, error) {
+	names := content.Knowledge
+	if plan.Agent != "" {
+		names = tx.basesOf(content)
+	}
+	if overlay != nil && !slices.Contains(names, overlay.Base) {
+		return nil, domain.Conflict.Errorf("knowledge_not_bound", "the playbook binds no knowledge base named %.100q, so no search could find the passage", overlay.Base)
+	}
+	return tx.library(names, plan.Bound[side], overlay)
 }
 
 // deal gives each case that counts its rounds, in a shuffled order.
@@ -180,7 +198,7 @@ func (tx *Tx) plan(name string, s *playbook.State, candidate *string) (*Trial, e
 		versions, sides, tries = append(versions, len(s.Versions)+1), append(sides, live.Content), s.Settings.Thresholds.InForce().Tries
 		sides[1].Instructions = *candidate
 	}
-	t, err := tx.equip(tx.outline(name, s, s.Settings.Samples, versions, sides), sides)
+	t, err := tx.equip(tx.outline(name, s, s.Settings.Samples, versions, sides), variants{Sides: sides})
 	if err == nil {
 		t.deal(tries)
 	}

@@ -8,6 +8,7 @@ import (
 	"pawl/domain/access"
 	"pawl/domain/dataset"
 	"pawl/domain/evaluation"
+	"pawl/domain/knowledge"
 	"pawl/domain/playbook"
 	"pawl/domain/resource"
 	"pawl/domain/suite"
@@ -17,9 +18,10 @@ import (
 
 // variants is what the two sides of a tryout answer with.
 type variants struct {
-	Sides []playbook.Content
-	Texts []resource.Text // skills and context files as only the candidate has them
-	Draft bool            // the baseline is the draft
+	Sides   []playbook.Content
+	Texts   []resource.Text    // skills and context files as only the candidate has them
+	Overlay *knowledge.Overlay // a passage that only the candidate's searches can find
+	Draft   bool               // the baseline is the draft
 }
 
 // tryout is a comparison of something that is not published, which held-out cases alone decide.

@@ -1,4 +1,4 @@
-// Package llm calls chat models over the OpenAI protocol, and says what each call cost.
+// Package llm calls chat and embedding models over the OpenAI protocol, and says what each call cost.
 //
 // A call that may have been billed is never repeated. One that surely was not
 // is retried for as long as the trouble looks likely to pass.

@@ -74,8 +74,15 @@ func (c call) badKey() *Error {
 	}
 }
 
+func (c call) sort() string {
+	if c.Inputs != nil {
+		return "embedding"
+	}
+	return "chat"
+}
+
 func (c call) unknownModel() *Error {
-	return c.fatalf(CodeUnknownModel, "the endpoint offers no chat model %q; check %s", c.profile.Model, c.setting("PAWL_MODEL", "model"))
+	return c.fatalf(CodeUnknownModel, "the endpoint offers no %s model %q; check %s", c.sort(), c.profile.Model, c.setting("PAWL_MODEL", "model"))
 }
 
 func (c call) badEndpoint(format string, args ...any) *Error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/http"
 	"regexp"
+	"slices"
 )
 
 // quirks is a set of request fields that an endpoint does not accept.
@@ -57,6 +58,8 @@ func (c call) diagnose(status int, text []byte) *Error {
 		return c.unknownModel()
 	case status == http.StatusRequestEntityTooLarge || saysTooLong.Match(text):
 		return c.errorf(CodeTooLong, "the prompt and a reply of %d tokens do not fit the model's context; shorten the input or lower the reply limit", c.maxTokens())
+	case c.Inputs != nil && slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, status):
+		return c.badEndpoint("there are no embeddings at the base URL (HTTP %d)", status)
 	case status >= 500 || status == http.StatusRequestTimeout:
 		return c.unavailable("the endpoint is failing with HTTP %d", status)
 	case status < 400:

@@ -20,6 +20,8 @@ type Reply struct {
 	Usage     model.Usage
 	Bill      model.Bill
 	Latency   time.Duration // of the last try, without the waits before it
+
+	embeddings [][]float32
 }
 
 // read turns a response with at least one choice into a reply.

@@ -47,10 +47,14 @@ type Request struct {
 	Expected          int      // tokens that the reply is likely to have beyond a short answer's
 	ParallelToolCalls *bool
 	Timeout           time.Duration // counted from when the call has a lane; 0 means 10 minutes
+	Inputs            []string      // the texts to embed, in a request that has no messages
 }
 
-// Quote prices one call, whether by Chat or by Ask.
+// Quote prices one call, whether by Chat, Ask or Embed.
 func (r Request) Quote(price model.Price) model.Quote {
+	if r.Inputs != nil {
+		return r.quoteEmbedding(price)
+	}
 	size := r.size()
 	likely := model.Usage{Input: estimateTokens(size), Output: min(likelyOutput+r.Expected, r.maxTokens())}
 	return model.Quote{

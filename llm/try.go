@@ -32,8 +32,11 @@ func (c call) try(ctx context.Context, transport http.RoundTripper) result {
 	config := openai.DefaultConfig(c.key)
 	config.BaseURL, config.HTTPClient = c.profile.BaseURL, x
 
-	start := time.Now()
-	response, err := openai.NewClientWithConfig(config).CreateChatCompletion(ctx, c.body())
+	send, start := c.chat, time.Now()
+	if c.Inputs != nil {
+		send = c.embed
+	}
+	read, err := send(ctx, openai.NewClientWithConfig(config), x)
 	took := time.Since(start)
 
 	var r result
@@ -46,14 +49,24 @@ func (c call) try(ctx context.Context, transport http.RoundTripper) result {
 		r = result{reply: c.atCeiling(), err: c.lost(ctx)}
 	case !x.succeeded():
 		r = c.refused(x.status, x.body)
-	case err != nil || len(response.Choices) == 0:
-		r = c.unanswered(x.body, response)
 	default:
-		r.reply, r.err = c.read(response)
+		r = read()
 	}
 	r.took, r.reply.Latency = took, took
 	r.retryAfter = parseRetryAfter(x.header.Get("Retry-After"), time.Now())
 	return r
+}
+
+// chat sends the call, and returns how to read a success.
+func (c call) chat(ctx context.Context, client *openai.Client, x *exchange) (func() result, error) {
+	response, err := client.CreateChatCompletion(ctx, c.body())
+	return func() (r result) {
+		if err != nil || len(response.Choices) == 0 {
+			return c.unanswered(x.body, response)
+		}
+		r.reply, r.err = c.read(response)
+		return r
+	}, err
 }
 
 // atCeiling is the reply to a call whose cost will never be known.

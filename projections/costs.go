@@ -41,6 +41,9 @@ func (c costs) add(workspace string, r *run.Record) {
 	if r.Cost != nil {
 		one = RunCost{Runs: 1, Cost: *r.Cost}
 	}
+	if r.Kind == run.Searched {
+		one.Runs = 0
+	}
 	key := bookMonth{Book{workspace, r.Playbook}, budget.Month(time.UnixMilli(r.At))}
 	c[key] = c[key].plus(one)
 }

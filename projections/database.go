@@ -18,6 +18,7 @@ import (
 type database struct {
 	writer  *sql.DB
 	readers *sql.DB
+	view    *sql.Tx // set in the copy that consistent makes
 }
 
 // openDatabase opens a file, and starts it afresh if it was built to another
@@ -75,9 +76,23 @@ func connect(path string) (*database, error) {
 
 func (db *database) close() error { return errors.Join(db.readers.Close(), db.writer.Close()) }
 
+// consistent has several queries see the same moment.
+func (db *database) consistent(ctx context.Context, read func(view *database) error) error {
+	tx, err := db.readers.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it has written nothing
+	return read(&database{view: tx})
+}
+
 // each calls a function for every row of a query. The function returns errEnough to stop early.
 func (db *database) each(ctx context.Context, query string, args []any, visit func(scan func(...any) error) error) error {
-	rows, err := db.readers.QueryContext(ctx, query, args...)
+	read := db.readers.QueryContext
+	if db.view != nil {
+		read = db.view.QueryContext
+	}
+	rows, err := read(ctx, query, args...)
 	if err != nil {
 		return err
 	}

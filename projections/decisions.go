@@ -14,11 +14,13 @@ import (
 	"pawl/domain/errand"
 	"pawl/domain/evaluation"
 	"pawl/domain/installation"
+	"pawl/domain/knowledge"
 	"pawl/domain/playbook"
 	"pawl/domain/request"
 	"pawl/domain/resource"
 	"pawl/domain/suggestion"
 	"pawl/domain/suite"
+	"pawl/domain/topic"
 	"pawl/domain/trail"
 	"pawl/domain/workspace"
 	"pawl/eventstore"
@@ -32,11 +34,14 @@ var Machines = []*domain.Definition{
 	dataset.Machine.Definition,
 	evaluation.Machine.Definition,
 	installation.Machine.Definition,
+	knowledge.Machine.Definition,
+	knowledge.ShelfMachine.Definition,
 	playbook.Machine.Definition,
 	request.Machine.Definition,
 	resource.Machine.Definition,
 	suggestion.Machine.Definition,
 	suite.Machine.Definition,
+	topic.Machine.Definition,
 	trail.Machine.Definition,
 	workspace.Machine.Definition,
 }
@@ -47,6 +52,7 @@ type Decisions struct {
 	machines    map[string]*domain.Definition
 	states      stateCache
 	credentials credentials
+	catalogues  catalogues
 }
 
 // OpenDecisions opens the read models in a folder. They follow the log once Run is called.
@@ -56,7 +62,7 @@ func OpenDecisions(ctx context.Context, dir string, log *eventstore.Log) (*Decis
 		d.machines[machine.Name] = machine
 	}
 	var err error
-	d.Runner, err = openRunner(ctx, "decisions", filepath.Join(dir, "decisions.db"), eventsSchema+dueSchema+directorySchema+comparisonsSchema+lineageSchema, log, d.project)
+	d.Runner, err = openRunner(ctx, "decisions", filepath.Join(dir, "decisions.db"), eventsSchema+dueSchema+directorySchema+comparisonsSchema+lineageSchema+shelvesSchema, log, d.project)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +98,9 @@ func (d *Decisions) project(ctx context.Context, b *batch, entries []eventstore.
 		if err := touched[stream].apply(machine, entry, envelope); err != nil {
 			return nil, err
 		}
-		projectEvent(b, entry, envelope)
+		if projectEvent(b, entry, envelope); projectShelf(b, stream, touched[stream].State) {
+			delete(touched, stream) // no decision reads it, so it takes no room among the states
+		}
 	}
 	for stream, snapshot := range touched {
 		projectDue(b, stream, snapshot.State)

@@ -98,8 +98,8 @@ func (d *Decisions) Holds(ctx context.Context, entry eventstore.Entry, after uin
 	return len(found) > 0, err
 }
 
-// list passes strings to SQLite's json_each.
-func list(values []string) string {
-	text, _ := json.Marshal(append([]string{}, values...))
+// list passes values to SQLite's json_each.
+func list[T string | int64](values []T) string {
+	text, _ := json.Marshal(append([]T{}, values...))
 	return string(text)
 }

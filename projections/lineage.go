@@ -10,7 +10,7 @@ import (
 	"pawl/eventstore"
 )
 
-// derived_keys says which jobs' keys must go when another key does. bindings says which playbooks serve a skill or a context file.
+// derived_keys says which jobs' keys must go when another key does. bindings says which playbooks serve a skill, a context file or a knowledge base.
 const lineageSchema = `
 CREATE TABLE derived_keys (workspace TEXT, source TEXT, name TEXT, PRIMARY KEY (workspace, source, name)) WITHOUT ROWID;
 CREATE TABLE bindings (workspace TEXT, playbook TEXT, resource TEXT, PRIMARY KEY (workspace, playbook, resource)) WITHOUT ROWID;
@@ -32,7 +32,7 @@ func projectLineage(b *batch, stream domain.Stream, state any, isNew bool) {
 	case *playbook.State:
 		b.exec("DELETE FROM bindings WHERE workspace = ? AND playbook = ?", stream.Workspace, stream.ID)
 		for _, environment := range s.Environments {
-			for _, id := range s.Versions[environment.Version-1].Content.Bindings() {
+			for _, id := range s.Versions[environment.Version-1].Content.Dependencies() {
 				b.exec("INSERT OR IGNORE INTO bindings VALUES (?, ?, ?)", stream.Workspace, stream.ID, id)
 			}
 		}
@@ -47,7 +47,7 @@ func (d *Decisions) DerivedKeys(ctx context.Context, workspace string, names []s
 		SELECT name FROM derived`, workspace, list(names))
 }
 
-// Binding names the playbooks that have an environment which serves a skill or a context file.
+// Binding names the playbooks that have an environment which serves a skill, a context file or a knowledge base.
 func (d *Decisions) Binding(ctx context.Context, workspace, id string) ([]string, error) {
 	return collect(ctx, d.db, only[string], "SELECT playbook FROM bindings WHERE workspace = ? AND resource = ? ORDER BY playbook", workspace, id)
 }

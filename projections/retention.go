@@ -37,6 +37,7 @@ func textAt(record *run.Record, position uint64) any {
 func projectCut(b *batch, through uint64) {
 	b.exec("UPDATE runs SET rating = without_text(rating), rating_text = NULL WHERE rating_text <= ?", through)
 	b.exec("UPDATE runs SET run = without_text(run) WHERE run_text <= ?", through)
+	b.exec("UPDATE gaps SET record = without_text(record), text_at = NULL WHERE text_at <= ?", through)
 	// SQLite gives a page back when its rows are deleted, and not when they shrink.
 	b.exec("CREATE TEMP TABLE cut AS SELECT * FROM runs WHERE run_text <= ?", through)
 	b.exec("DELETE FROM runs WHERE run_text <= ?", through)

@@ -34,7 +34,7 @@ type Runs struct {
 func OpenRuns(ctx context.Context, dir string, log *eventstore.Log) (*Runs, error) {
 	r := &Runs{voted: map[Book]bool{}}
 	var err error
-	r.Runner, err = openRunner(ctx, "runs", filepath.Join(dir, "runs.db"), runsSchema+notableSchema+outcomesSchema+costsSchema, log, r.project)
+	r.Runner, err = openRunner(ctx, "runs", filepath.Join(dir, "runs.db"), runsSchema+notableSchema+outcomesSchema+costsSchema+gapsSchema, log, r.project)
 	if err == nil {
 		r.linger = 10 * time.Millisecond
 	}
@@ -50,12 +50,20 @@ func (r *Runs) project(ctx context.Context, b *batch, entries []eventstore.Entry
 			if err != nil {
 				return nil, damaged(entry.Position, err)
 			}
-			if record.Kind == run.Cut {
+			stored := pack[:size]
+			switch pack = pack[size:]; record.Kind {
+			case run.Cut:
 				projectCut(b, record.Through)
-				pack, cut = pack[size:], true
+				cut = true
+				continue
+			case run.Searched:
+				spent.add(workspace, record)
+				continue
+			case run.Missed:
+				projectGap(b, workspace, record, stored, entry.Position)
 				continue
 			}
-			before, after, err := projectRecord(b, workspace, record, pack[:size], entry.Position)
+			before, after, err := projectRecord(b, workspace, record, stored, entry.Position)
 			if err != nil {
 				return nil, err
 			}
@@ -65,7 +73,6 @@ func (r *Runs) project(ctx context.Context, b *batch, entries []eventstore.Entry
 			if before.Run == nil && after.Run != nil {
 				spent.add(workspace, after.Run)
 			}
-			pack = pack[size:]
 		}
 	}
 	spent.project(b)

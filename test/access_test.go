@@ -13,8 +13,8 @@ import (
 // furnished has something behind every route: a learned version, a draft, an environment, a rated run, a suite.
 type furnished struct {
 	*harness.Pawl
-	evaluation, comparison, writing, keyID string
-	requests                               map[string]string // by what they are about
+	evaluation, comparison, writing, keyID, topic string
+	requests                                      map[string]string // by what they are about
 }
 
 func furnish(t *testing.T) furnished {
@@ -23,6 +23,8 @@ func furnish(t *testing.T) furnished {
 	promote(p)
 	p.Do("PUT "+support+"/environments/staging", object{"version": 1}).OK()
 	p.Do("POST /v1/runs", aRun(object{"id": "run-1", "person": "ada", "rating": "up", "comment": "Thanks"})).OK()
+	shelve(p, articles(topics)...)
+	topic := search(p.Caller, "Is there parking?", nil).OK().Text("topic")
 	keyID := p.Do("POST /v1/keys", object{"name": "spare", "role": "viewer"}).OK().Text("id")
 	p.Do("PUT /v1/skills/spare", "---\ndescription: Refunds\n---\nAsk for the receipt.").OK()
 	p.Do("PUT /v1/house/playbooks/common/file", "Be kind.").OK()
@@ -38,7 +40,7 @@ func furnish(t *testing.T) furnished {
 		requests[kind] = p.Do("POST "+path+"/improve", object{"confirmed": true}).OK().Text("id")
 	}
 	p.Settle()
-	return furnished{p, p.Get(support).Text("versions.0.evaluation"), comparison, writing, keyID, requests}
+	return furnished{p, p.Get(support).Text("versions.0.evaluation"), comparison, writing, keyID, topic, requests}
 }
 
 // route aims an operation at what is there.
@@ -49,6 +51,7 @@ func (f furnished) route(spec *handlers.Spec) string {
 		"runs/{id}", "runs/run-1", "keys/{id}", "keys/"+f.keyID, "evaluations/{id}", "evaluations/"+f.evaluation,
 		"comparisons/{id}", "comparisons/"+f.comparison, "written-cases/{id}", "written-cases/"+f.writing,
 		"suggestions/{id}", "suggestions/1", "requests/{id}", "requests/"+f.requests[strings.Split(spec.Route, "/")[2]],
+		"knowledge/{name}", "knowledge/help", "{document}", "refunds.md", "{topic}", f.topic,
 		"{name}", "spare", "{suite}", "regression", "{answer}", "1", "{environment}", "staging", "{version}", "2", "{person}", "ada",
 	).Replace(spec.Route)
 }
@@ -64,6 +67,8 @@ func bodyFor(spec *handlers.Spec) any {
 		return nil
 	case spec.Name == "report_runs":
 		return aRun(nil)
+	case spec.Name == "search_knowledge":
+		return object{"query": "Is there parking?", "playbook": "support"}
 	case spec.Name == "rate_run":
 		return object{"rating": "down"}
 	case spec.Name == "set_outcome":
@@ -76,7 +81,7 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 	t.Parallel()
 	f := furnish(t)
 	// These are written out, so that a change to a role or to an operation's permission shows here.
-	runtime := []string{"list_playbooks", "get_live_playbook", "report_runs", "rate_run", "remove_rating", "set_outcome", "remove_outcome"}
+	runtime := []string{"search_knowledge", "list_playbooks", "get_live_playbook", "report_runs", "rate_run", "remove_rating", "set_outcome", "remove_outcome"}
 	installation := []string{"create_workspace", "list_workspaces", "register_model", "register_agent", "register_mcp_server", "get_budget", "set_budget",
 		"push_house_file", "pull_house_file", "get_house_playbook", "list_house_playbooks", "roll_back_house"}
 	installation = append(installation, "back_up", "set_retention")
@@ -131,7 +136,7 @@ func TestAnotherWorkspaceSeesAndChangesNothing(t *testing.T) {
 	f := furnish(t)
 	other, before := f.NewWorkspace("rival"), f.readAll()
 	// These would succeed, on the other workspace's own run, person or key of that name.
-	ownWrites := []string{"rate_run", "remove_rating", "set_outcome", "remove_outcome", "erase_person", "push_file", "import_cases", "save_skill", "save_context_file"}
+	ownWrites := []string{"rate_run", "remove_rating", "set_outcome", "remove_outcome", "erase_person", "push_file", "import_cases", "configure_knowledge_base", "save_skill", "save_context_file"}
 
 	f.Unchanged(func() {
 		for _, spec := range routed() {

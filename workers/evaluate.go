@@ -79,6 +79,7 @@ func (w *Worker) answer(ctx context.Context, job handlers.Assignment, state *eva
 	defer cancel()
 	examiner := job.Trial.Examiners[side]
 	examiner.Guard, examiner.Probing = state.Guard(), !state.Answered()
+	examiner.Token = job.Token(slot, state.Claims[slot])
 	attempt := examiner.Answer(ctx, w.client, sample)
 	w.meter.count(purposeOf(state.Plan), attempt.Bill, attempt.Err)
 
@@ -103,7 +104,7 @@ func purposeOf(plan evaluation.Plan) string {
 // go to the writer, keeps more than the names of the checks that failed.
 func keep(a calls.Attempt, state *evaluation.State, slot int) evaluation.Answer {
 	answer := evaluation.Answer{
-		Slot: slot, Grade: a.Grade, Bill: a.Bill, Cost: a.Cost, LatencyMS: a.LatencyMS,
+		Slot: slot, Grade: a.Grade, Bill: a.Bill, Cost: a.Cost, LatencyMS: a.LatencyMS, Overlay: a.Overlay,
 		Trouble: a.Undecided, Failed: a.Err != nil, Fatal: fatal(a.Err, state.Probing()), Unjudged: a.LatencyMS > 0 && !a.Grade.Decided(), Sourceless: a.Sourceless,
 	}
 	for _, finding := range a.Findings {

@@ -12,8 +12,9 @@ type Resource string
 
 // The kinds of resource that have no id of their own.
 const (
-	PlaybookKind = "playbook"
-	DatasetKind  = "dataset"
+	PlaybookKind  = "playbook"
+	DatasetKind   = "dataset"
+	KnowledgeKind = "knowledge"
 )
 
 // Playbook is the playbook with a name.
@@ -21,6 +22,9 @@ func Playbook(name string) Resource { return Resource(PlaybookKind + "/" + name)
 
 // Dataset is the dataset with a name.
 func Dataset(name string) Resource { return Resource(DatasetKind + "/" + name) }
+
+// Knowledge is the knowledge base with a name.
+func Knowledge(name string) Resource { return Resource(KnowledgeKind + "/" + name) }
 
 // Split returns the resource's kind and name.
 func (r Resource) Split() (kind, name string) {
@@ -32,13 +36,14 @@ func (r Resource) Split() (kind, name string) {
 var grantable = map[string][]Permission{
 	PlaybookKind:   {Serve, Report, Read, ViewRuns, Edit, Evaluate, Assist},
 	DatasetKind:    {Read, ViewRuns, Edit},
+	KnowledgeKind:  {Serve, Read, Edit},
 	"skill":        {Read, ViewRuns, EditSkills, Assist},
 	"context_file": {Read, ViewRuns, EditContext, Assist},
 }
 
 // Grant gives a member permissions on one resource, beyond those of their role.
 type Grant struct {
-	Resource    Resource     `json:"resource" doc:"playbook/NAME, dataset/NAME, skill/NAME or context_file/NAME"`
+	Resource    Resource     `json:"resource" doc:"playbook/NAME, dataset/NAME, knowledge/NAME, skill/NAME or context_file/NAME"`
 	Permissions []Permission `json:"permissions"`
 }
 
@@ -53,7 +58,7 @@ func (g Grant) validate() error {
 	kind, name := g.Resource.Split()
 	switch {
 	case grantable[kind] == nil || domain.CheckName("grants", name) != nil:
-		return domain.BadField("grants", "has %.120q, which is not playbook/NAME, dataset/NAME, skill/NAME or context_file/NAME", g.Resource)
+		return domain.BadField("grants", "has %.120q, which is not playbook/NAME, dataset/NAME, knowledge/NAME, skill/NAME or context_file/NAME", g.Resource)
 	case len(g.Permissions) == 0:
 		return domain.BadField("grants", "gives no permission on %s", g.Resource)
 	}

@@ -35,6 +35,7 @@ const (
 	Improve Kind = "improve" // suggestions for a playbook
 	Verify  Kind = "verify"  // findings on a person's edits
 	Revise  Kind = "revise"  // a new text for a skill or a context file
+	Index   Kind = "index"   // vectors for a knowledge base's passages
 )
 
 // State is how far a request has come.
@@ -114,9 +115,9 @@ func (c Request) Decide(*State, domain.Env) ([]event, error) { return []event{Re
 
 // Requested records what the helper will be shown, and the price that was agreed.
 type Requested struct {
-	Kind     Kind          `json:"kind" enum:"cases,improve,verify,revise"`
+	Kind     Kind          `json:"kind" enum:"cases,improve,verify,revise,index"`
 	Playbook string        `json:"playbook,omitempty" doc:"Whose budget pays; absent for a skill or a context file"`
-	Resource string        `json:"resource,omitempty" doc:"The skill or context file, as KIND/NAME"`
+	Resource string        `json:"resource,omitempty" doc:"The skill, context file or knowledge base, as KIND/NAME"`
 	Dataset  string        `json:"dataset,omitempty"`
 	Model    string        `json:"model"`
 	Brief    domain.Sealed `json:"brief" doc:"Sealed under the job's own key, like all that comes of it"`

@@ -26,6 +26,8 @@ var Machine = domain.NewMachine("evaluation", map[string]event{
 	"answers_reused":  AnswersReused{},
 	"answers_claimed": AnswersClaimed{},
 	"answers_graded":  AnswersGraded{},
+	"search_begun":    SearchBegun{},
+	"search_ended":    SearchEnded{},
 	"repeats_planned": RepeatsPlanned{},
 	"stopped":         Stopped{},
 	"finished":        Finished{},
@@ -44,6 +46,7 @@ type State struct {
 	Started    time.Time
 	Rounds     []int               // the plan's, and then the repeats
 	Claims     map[int]model.Claim // the calls under way, by slot
+	Searches   map[int]Searches    // an agent's, for those calls
 	Bill       model.Bill
 	Reused     int
 	Sourceless bool   // the agent reports no sources, so claims are not traced on either side
@@ -73,6 +76,7 @@ type history struct {
 // Clone returns an independent copy.
 func (s State) Clone() State {
 	s.Claims, s.waiting, s.Rounds = maps.Clone(s.Claims), maps.Clone(s.waiting), slices.Clip(s.Rounds)
+	s.Searches = maps.Clone(s.Searches)
 	return s
 }
 

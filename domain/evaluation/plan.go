@@ -25,7 +25,7 @@ type Plan struct {
 	Suite          string           `json:"suite,omitempty"`
 	Versions       []int            `json:"versions" doc:"The incumbent, then the candidate if there is one"`
 	HouseVersion   int              `json:"house_version,omitempty" doc:"Of the house playbook that they add to, if they do"`
-	Bound          []map[string]int `json:"bound,omitempty" doc:"For each of them, the versions of its skills and context files"`
+	Bound          []map[string]int `json:"bound,omitempty" doc:"For each of them, the versions of its skills, context files and knowledge bases"`
 	Dataset        string           `json:"dataset"`
 	DatasetVersion int              `json:"dataset_version"`
 	Rounds         []int            `json:"rounds" doc:"The case number of each round, in the order that results are taken"`

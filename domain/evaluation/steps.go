@@ -40,7 +40,7 @@ type Started struct {
 
 // Apply implements domain.Event.
 func (e Started) Apply(s *State, env domain.Env) {
-	*s = State{Plan: e.Plan, Started: env.Now, Claims: map[int]model.Claim{}, waiting: map[int]scoring.Grade{}}
+	*s = State{Plan: e.Plan, Started: env.Now, Claims: map[int]model.Claim{}, Searches: map[int]Searches{}, waiting: map[int]scoring.Grade{}}
 	if s.ask(e.Rounds); e.stopsEarly() {
 		s.tally = comparison.NewTally(s.design())
 	}
@@ -94,6 +94,7 @@ type Answer struct {
 	LatencyMS float64        `json:"latency_ms,omitempty"`
 	Text      *domain.Sealed `json:"text,omitempty" doc:"The answer and the reasons for its grade. Never kept of a check or a shadow test"`
 	Reused    bool           `json:"reused,omitempty"`
+	Overlay   bool           `json:"overlay_returned,omitempty" doc:"A search for it returned the passage that is being tried"`
 
 	Trouble    string `json:"trouble,omitempty" doc:"Why it is undecided"`
 	Failed     bool   `json:"call_failed,omitempty"`
@@ -156,6 +157,7 @@ type AnswersGraded struct {
 func (e AnswersGraded) Apply(s *State, _ domain.Env) {
 	for _, answer := range e.Answers {
 		delete(s.Claims, answer.Slot)
+		delete(s.Searches, answer.Slot)
 		s.Bill, s.failures, s.probed = s.Bill.Plus(answer.Bill), answer.streak(s.failures), true
 		if answer.Trouble != "" {
 			s.Trouble = answer.Trouble

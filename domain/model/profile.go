@@ -3,8 +3,11 @@ package model
 
 import (
 	"cmp"
+	"fmt"
+	"hash/crc32"
 	"net/url"
 	"regexp"
+	"strings"
 
 	"pawl/domain"
 )
@@ -34,6 +37,11 @@ func (p Profile) Window() int { return cmp.Or(p.Context, 32_000) }
 func (p Profile) Lanes() int { return cmp.Or(p.Concurrency, defaultLanes) }
 
 const defaultLanes = 8
+
+// Identity tells models apart without showing their endpoints. Some servers ignore the model's name, so that is not enough.
+func (p Profile) Identity() string {
+	return fmt.Sprintf("%s@%08x", p.Model, crc32.ChecksumIEEE([]byte(strings.TrimRight(p.BaseURL, "/"))))
+}
 
 // Validate refuses a profile that could not be called, or that holds a secret.
 func (p Profile) Validate() error {

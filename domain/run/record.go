@@ -20,6 +20,10 @@ const (
 	Rated    Kind = "rating"
 	Resolved Kind = "outcome"
 	Cut      Kind = "cut" // retention has removed the text of the oldest packs
+
+	// These belong to no run.
+	Searched Kind = "search" // what embedding a real question cost
+	Missed   Kind = "gap"    // a question that knowledge did not answer
 )
 
 // Record is one entry of the run log. Its fields are what statistics need, and
@@ -47,6 +51,10 @@ type Record struct {
 
 	Through uint64 `json:"through,omitempty" doc:"The position that a cut reaches"`
 
+	Topic   string `json:"topic,omitempty"`
+	Title   string `json:"title,omitempty" doc:"A keyed hash of the title that a classifier gave a gap"`
+	Example bool   `json:"example,omitempty" doc:"Later questions are compared with this one"`
+
 	Key  string `json:"key,omitempty" doc:"The key that the text is sealed under"`
 	Size int    `json:"size,omitempty" doc:"How many bytes of sealed text follow the line"`
 	Text []byte `json:"-"`
@@ -72,7 +80,7 @@ func Next(pack []byte) (*Record, int, error) {
 		return nil, 0, err
 	case !whole || record.Size < 0 || record.Size > len(rest):
 		return nil, 0, errors.New("a run record is cut short")
-	case record.Kind != Reported && record.Kind != Rated && record.Kind != Resolved && record.Kind != Cut:
+	case !slices.Contains([]Kind{Reported, Rated, Resolved, Cut, Searched, Missed}, record.Kind):
 		return nil, 0, errors.New("this version of Pawl does not know the run record " + string(record.Kind))
 	}
 	record.Text = rest[:record.Size]

@@ -25,7 +25,7 @@ type Request struct {
 	Trigger   Trigger `json:"trigger" enum:"manual,schedule,publish,guard,change"`
 	Incumbent int     `json:"incumbent"`
 	Candidate int     `json:"candidate"`
-	Changed   string  `json:"changed,omitempty" doc:"The skill or context file whose earlier text the incumbent is given"`
+	Changed   string  `json:"changed,omitempty" doc:"The skill, context file or knowledge base whose earlier text the incumbent is given"`
 	Earlier   int     `json:"changed_from,omitempty" doc:"The version of that text"`
 }
 

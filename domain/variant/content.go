@@ -128,3 +128,12 @@ func (c Content) Bindings() (ids []string) {
 	}
 	return ids
 }
+
+// Dependencies is Bindings, and then the knowledge bases.
+func (c Content) Dependencies() []string {
+	ids := c.Bindings()
+	for _, name := range c.Knowledge {
+		ids = append(ids, "knowledge/"+name)
+	}
+	return ids
+}

@@ -95,6 +95,7 @@ func Run(ctx context.Context, args []string, t Terminal, local ...*cobra.Command
 	root.AddCommand(s.compare(), s.steady(), s.suite(), s.review(), s.runs(), s.skill(), s.contextFile())
 	root.AddCommand(s.suggestions(), s.draft(), s.publish())
 	root.AddCommand(s.audit(), s.backup(), s.retention())
+	root.AddCommand(s.knowledge())
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(t.Out)
 	root.SetErr(t.Err)

@@ -8,13 +8,14 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/sashabaranov/go-openai"
 )
 
-// Model serves chat completions. The zero value is ready to use.
+// Model serves chat completions and embeddings. The zero value is ready to use.
 type Model struct {
 	Seed uint64
 
@@ -23,20 +24,42 @@ type Model struct {
 }
 
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if strings.HasSuffix(r.URL.Path, "/embeddings") {
+		serveEmbeddings(w, r)
+		return
+	}
 	var request struct {
-		Messages []struct{ Content string }
+		Messages []openai.ChatCompletionMessage
+		Tools    []openai.Tool
 	}
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil || len(request.Messages) < 2 {
 		http.Error(w, `{"error": {"message": "a system message and a user message are needed"}}`, http.StatusBadRequest)
 		return
 	}
-	system, user := request.Messages[0].Content, request.Messages[len(request.Messages)-1].Content
-	text := m.Reply(system, user)
+	system, user, calls := research(request.Messages, request.Tools)
+	var text string
+	if calls == nil {
+		text = m.Reply(system, user)
+	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(openai.ChatCompletionResponse{
-		Choices: []openai.ChatCompletionChoice{{Message: openai.ChatCompletionMessage{Role: "assistant", Content: text}, FinishReason: openai.FinishReasonStop}},
+		Choices: []openai.ChatCompletionChoice{{Message: openai.ChatCompletionMessage{Role: "assistant", Content: text, ToolCalls: calls}, FinishReason: openai.FinishReasonStop}},
 		Usage:   openai.Usage{PromptTokens: 1 + (len(system)+len(user))/4, CompletionTokens: 1 + len(text)/4},
 	})
+}
+
+// research has the model search once if it can, and then take what it found as part of its instructions.
+func research(messages []openai.ChatCompletionMessage, tools []openai.Tool) (system, user string, calls []openai.ToolCall) {
+	const search = "search_knowledge"
+	system, last := messages[0].Content, messages[len(messages)-1]
+	switch {
+	case !slices.ContainsFunc(tools, func(t openai.Tool) bool { return t.Function != nil && t.Function.Name == search }):
+		return system, last.Content, nil
+	case last.Role == openai.ChatMessageRoleTool && len(messages) > 3:
+		return system + "\n" + last.Content, messages[len(messages)-3].Content, nil
+	}
+	arguments, _ := json.Marshal(map[string]string{"query": last.Content})
+	return system, last.Content, []openai.ToolCall{{ID: "search", Type: openai.ToolTypeFunction, Function: openai.FunctionCall{Name: search, Arguments: string(arguments)}}}
 }
 
 // Reply takes the part that the schema in the system message calls for, or else answers the user.

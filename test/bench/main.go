@@ -29,7 +29,7 @@ type benchmark struct {
 	run  func(*rig)
 }
 
-var benchmarks = []benchmark{{"compare", compare}, {"startup", startup}, {"live", live}, {"runs", singleRuns}, {"batches", batches}, {"gateway", gateway}, {"shadow", shadow}, {"scale", atScale}}
+var benchmarks = []benchmark{{"compare", compare}, {"startup", startup}, {"live", live}, {"runs", singleRuns}, {"batches", batches}, {"gateway", gateway}, {"shadow", shadow}, {"scale", atScale}, {"search-text", searchText}, {"search-vectors", searchVectors}}
 
 func main() {
 	log.SetFlags(0)

@@ -29,6 +29,7 @@ const (
 	Judge     Part = "judge"
 	Writer    Part = "writer"
 	Author    Part = "author"
+	Embedder  Part = "embedder"
 	Reader    Part = "reader"
 	Assistant Part = "assistant"
 )
@@ -149,6 +150,9 @@ func (m *Model) Script(reply func(prompt Prompt, usual string) string) {
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	prompt := promptOf(body)
+	if strings.HasSuffix(r.URL.Path, "/embeddings") {
+		prompt = Prompt{Part: Embedder, User: string(body)}
+	}
 
 	m.mu.Lock()
 	m.prompts, m.passes = append(m.prompts, prompt), m.passes-1
@@ -164,7 +168,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Header.Get("Authorization") != "Bearer "+ModelKey:
 		http.Error(w, `{"error": {"code": "invalid_api_key", "message": "Incorrect API key provided"}}`, http.StatusUnauthorized)
 	case answer != nil && answer(call, prompt, w):
-	case script == nil:
+	case script == nil || prompt.Part == Embedder:
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		m.simulated.ServeHTTP(w, r)
 	default:

@@ -24,7 +24,7 @@ var layers = map[string][]string{
 	"handlers/cli":  {"handlers/api", "handlers", "audit", "projections", "formats/...", "domain/..."},
 	"handlers/api":  {"handlers", "projections", "eventstore", "domain/..."},
 	"audit":         {"projections", "eventstore", "domain/..."},
-	"handlers":      {"audit", "projections", "eventstore", "calls", "formats/...", "domain/..."},
+	"handlers":      {"audit", "projections", "eventstore", "calls", "llm", "formats/...", "domain/..."},
 	"projections":   {"eventstore", "formats/report", "domain/..."},
 	"eventstore":    {"domain/..."},
 	"calls":         {"llm", "domain/..."},

@@ -23,6 +23,7 @@ import (
 	"pawl/handlers"
 	"pawl/handlers/api"
 	"pawl/handlers/gateway"
+	"pawl/llm"
 	"pawl/projections"
 	"pawl/workers"
 )
@@ -53,7 +54,7 @@ type Server struct {
 
 // Start opens the store, catches up with the decisions in it, and starts to serve and to work.
 func Start(ctx context.Context, config Config) (_ *Server, err error) {
-	s := &Server{Service: &handlers.Service{Now: config.Now, Getenv: config.Getenv}}
+	s := &Server{Service: &handlers.Service{Now: config.Now, Getenv: config.Getenv, Models: llm.New(config.Getenv)}}
 	defer func() {
 		if err != nil {
 			s.Close()

@@ -1,0 +1,85 @@
+package test
+
+import (
+	"testing"
+
+	"pawl/handlers"
+	"pawl/projections"
+	"pawl/test/harness"
+)
+
+func TestGapsFormTopicsThatAreCoveredDismissedAndReopened(t *testing.T) {
+	bothKinds(t, func(t *testing.T, p *harness.Pawl, _ bool) {
+		shelve(p, articles(topics)...)
+		ask := func(question string) string { return search(p.Caller, question, nil).OK().Text("topic") }
+		search(p.Caller, "Do you sell bicycles?", object{"test": true}).Has(object{"found": false})
+		search(p.Caller, "Do you sell bicycles?", object{"playbook": "", "bases": []string{"help"}}).Has(object{"found": false})
+		ask("How do refunds work?")
+		parking, other := ask("Is there customer parking?"), ask("Are animals allowed?")
+		p.Restart()
+		ask("Where is the parking for customers?")
+		p.Get(support + "/topics").Has(object{"items.#": 2, "items.0.id": parking, "items.0.count": 2, "items.0.status": "open", "items.0.questions.1.text": "Is there customer parking?"})
+		if seen := p.NewKey("viewer").Get(support + "/topics"); seen.At("items.0.questions") != nil || seen.At("items.0.title") != nil {
+			t.Errorf("a viewer sees people's words: %s", seen.Body)
+		}
+
+		p.Do("POST "+support+"/topics/"+other+"/dismiss", nil).OK()
+		ask("Are animals allowed inside?")
+		p.Get(support + "/topics?status=dismissed").Has(object{"items.#": 1, "items.0.count": 2})
+		p.Do("POST "+support+"/topics/"+other+"/reopen", nil).OK().Has(object{"status": "open"})
+
+		topic, cover := support+"/topics/"+parking, object{"base": "help", "document": "parking.md"}
+		p.Do("POST "+topic+"/cover", cover).Refused(404, "document_not_found")
+		shelve(p, object{"name": "parking.md", "text": "Customer parking is free."})
+		p.Do("POST "+topic+"/cover", cover).OK()
+		shelve(p, object{"name": "parking.md", "text": "Customer parking is behind the shop."})
+		p.Get(topic).Has(object{"status": "covered", "covered_by": cover})
+		p.Do("DELETE "+help+"/documents/parking.md", nil).OK()
+		shelve(p, object{"name": "parking.md", "text": "Something else."})
+		p.Get(topic).Has(object{"status": "open"})
+	})
+}
+
+func TestGapsNeedNoBaseAndAreErasedWithTheirPerson(t *testing.T) {
+	t.Parallel()
+	p := shop(t, thin)
+	first := search(p.Caller, "Can I bring my tarantula?", object{"person": "ada"}).OK().Text("topic")
+	p.Do("POST /v1/runs", aRun(object{"id": "run-1", "person": "ada"})).OK()
+	p.Get("/v1/runs/run-1")
+	stories, _, err := p.Server.Service.Runs.Latest(t.Context(), projections.Book{Workspace: "default", Name: "support"}, 1<<62, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	key := stories[0].Run.Key
+	batch := handlers.GapBatch{PlaybookRef: handlers.PlaybookRef{Name: "support"}, Gaps: []handlers.Gap{
+		{Question: "Where do I leave the car?", Run: "run-1", Key: key, Title: "Parking spaces"},
+		{Question: "Any garage nearby?", Run: "run-2", Key: key, Title: "parking  spaces"},
+		{Question: "May I bring a tarantula?", Run: "run-3", Key: key, Title: "Pets"},
+	}}
+	note := func() []string {
+		ids, err := handlers.NoteGaps.Do(t.Context(), p.Server.Service, handlers.AsPawl("default"), &batch)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return ids
+	}
+	ids := note()
+	if again := note(); ids[0] != ids[1] || ids[2] != first || again[0] != ids[0] {
+		t.Errorf("the topics are %v and then %v, and the search's is %s", ids, again, first)
+	}
+	p.Get(support + "/topics/" + first).Has(object{"count": 2, "title": "Pets", "questions.0.run": "run-3"})
+
+	p.Do("DELETE /v1/people/ada", nil).OK()
+	if topic := p.Get(support + "/topics/" + first).Has(object{"count": 2}); topic.At("questions") != nil || topic.At("title") != nil || note()[0] != "" {
+		t.Errorf("an erased person's words remain: %s", topic.Body)
+	}
+	if search(p.Caller, "Can I bring my tarantula?", nil).OK().Text("topic") == first {
+		t.Error("a question was matched with an erased one")
+	}
+	p.Stop()
+	for _, word := range []string{"tarantula", "garage", "Parking spaces"} {
+		if places := p.Traces(word); places != nil {
+			t.Errorf("%q is in the clear in %v", word, places)
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package test
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"pawl/calls"
+	"pawl/domain/knowledge"
+	"pawl/handlers"
+	"pawl/handlers/api"
+	"pawl/test/harness"
+)
+
+// tryOverlay tries a passage that answers every sample, and returns how many answers of each side were given it.
+func tryOverlay(t *testing.T, p *harness.Pawl) (result harness.Response, returned [2]int) {
+	t.Helper()
+	p.Do("POST /v1/datasets/held/cases?grade=contains", samples(topics, "holdout")).OK()
+	in := handlers.OverlayTryout{PlaybookRef: handlers.PlaybookRef{Name: "support"}, TryoutRequest: handlers.TryoutRequest{Dataset: "held", Confirmed: true}}
+	in.Overlay = knowledge.Overlay{Base: "help", Heading: knowledge.Heading{Name: "draft"}, Passage: knowledge.Passage{Text: "Provisional\n" + guidance(topics)}}
+	priced, err := handlers.TryOverlay.Do(t.Context(), p.Server.Service, handlers.AsPawl("default"), &in)
+	if err != nil {
+		t.Fatal(err)
+	}
+	result = finished(p, priced.ID)
+	for _, event := range events(p.Caller, "evaluation.answers_graded").At("items").([]any) {
+		for _, answer := range event.(object)["data"].(object)["answers"].([]any) {
+			if answer.(object)["overlay_returned"] == true {
+				returned[int(answer.(object)["slot"].(float64))%2]++
+			}
+		}
+	}
+	return result, returned
+}
+
+func TestTheRunnerSearchesAndASuiteFollowsTheDocuments(t *testing.T) {
+	bothKinds(t, func(t *testing.T, p *harness.Pawl, embedded bool) {
+		push(p.Caller, "---\nknowledge: [help]\nchecks: [claim_source]\n---\nYou answer questions.\n")
+		shelve(p, articles(topics)...)
+		shelve(p, object{"name": "refunds.md", "text": "- About refunds: to the same card in 14 days"})
+		saveSuite(p.Caller, object{"on_change": true, "min_pass_rate": 1}).OK()
+		runSuite(p).Has(object{"items.0.last_run.status": "passed"})
+
+		calls := p.Model.Calls()
+		p.Do("DELETE "+help+"/documents/refunds.md", nil).OK()
+		run := history(p).Has(object{"items.1.trigger": "change", "items.1.changed": "knowledge/help", "items.1.status": "failed"}).Says("items.1.reason", "breaks 1 case")
+		result := finished(p, run.Text("items.1.comparison"))
+		result.Has(object{"calls": p.Model.Calls() - calls})
+		p.Get(support + "/topics").Has(object{"items.#": 0})
+
+		if embedded {
+			p.Model.Intercept(func(_ int, prompt harness.Prompt, w http.ResponseWriter) bool {
+				if prompt.Part == harness.Embedder {
+					w.WriteHeader(http.StatusBadRequest)
+				}
+				return prompt.Part == harness.Embedder
+			})
+			runSuite(p).Has(object{"items.0.last_run.status": "inconclusive"}).Says("items.0.last_run.reason", "a search failed")
+		}
+	})
+}
+
+func TestOnlyTheCandidateFindsTheOverlay(t *testing.T) {
+	bothKinds(t, func(t *testing.T, p *harness.Pawl, _ bool) {
+		shelve(p, object{"name": "hours.md", "text": "We open at nine."})
+		result, returned := tryOverlay(t, p)
+		if result.Has(object{"verdict": "better"}); returned != [2]int{0, int(result.Number("answers")) / 2} {
+			t.Errorf("the overlay was returned for %v answers, in %s", returned, result.Body)
+		}
+		p.Get(help).Has(object{"documents": 1, "revision": 2})
+		if p.Stop(); p.Traces("Provisional") != nil || p.Traces("provisional") != nil {
+			t.Error("the overlay was stored in the clear")
+		}
+	})
+}
+
+// searchingAgent answers with what it finds, and calls a function before it does.
+func searchingAgent(t *testing.T, p *harness.Pawl, meanwhile func(ask func(handlers.SearchRequest) (string, error), token string)) {
+	client := p.NewKey("runtime", "support").Client()
+	agent := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var request calls.AgentRequest
+		_ = json.NewDecoder(r.Body).Decode(&request)
+		ask := func(search handlers.SearchRequest) (string, error) {
+			search.Text, search.Playbook = request.Case.Input, "support"
+			result, err := api.Call(r.Context(), client, handlers.Search, handlers.With[handlers.SearchRequest]{Body: search})
+			found := "Found:"
+			for _, hit := range result.Passages {
+				found += hit.Text
+			}
+			return found, err
+		}
+		answer, _ := ask(handlers.SearchRequest{TestToken: request.Token})
+		meanwhile(ask, request.Token)
+		_ = json.NewEncoder(w).Encode(object{"answer": answer, "sources": []string{answer}})
+	}))
+	t.Cleanup(agent.Close)
+	p.Do("PUT /v1/agents/mine", object{"url": agent.URL}).OK()
+	push(p.Caller, "---\nknowledge: [help]\nagent: mine\n---\nYou answer questions.\n")
+}
+
+func TestAnAgentFindsTheOverlayOnlyWithItsToken(t *testing.T) {
+	bothKinds(t, func(t *testing.T, p *harness.Pawl, embedded bool) {
+		shelve(p, object{"name": "hours.md", "text": "We open at nine."})
+		var last atomic.Value
+		searchingAgent(t, p, func(ask func(handlers.SearchRequest) (string, error), token string) {
+			last.Store(token)
+			for what, search := range map[string]handlers.SearchRequest{
+				"an ordinary search": {Test: true},
+				"a filtered search":  {TestToken: token, Query: knowledge.Query{Documents: []string{"hours.md"}}},
+			} {
+				if found, err := ask(search); err != nil || strings.Contains(found, "Provisional") {
+					t.Errorf("%s during the test gave %q, %v", what, found, err)
+				}
+			}
+			if _, err := ask(handlers.SearchRequest{TestToken: token + "0"}); err == nil {
+				t.Error("a wrong token was accepted")
+			}
+		})
+		result, returned := tryOverlay(t, p)
+		if result.Has(object{"verdict": "better"}); returned != [2]int{0, int(result.Number("answers")) / 2} || embedded != (result.Number("cost_usd") > 0) {
+			t.Errorf("the overlay was returned for %v answers, in %s", returned, result.Body)
+		}
+		search(p.Caller, "refunds", object{"test_token": last.Load()}).Refused(409, "test_ended")
+		p.Get(support + "/topics").Has(object{"items.#": 0})
+		p.Get(support + "/spend").Has(object{"reserved_usd": 0, "spent_usd": result.At("cost_usd")})
+	})
+}
+
+func TestAnAgentsFailedSearchLeavesItsAnswerUndecided(t *testing.T) {
+	t.Parallel()
+	p := shop(t, knowing(0))
+	shelve(p, articles(topics)...)
+	searchingAgent(t, p, func(ask func(handlers.SearchRequest) (string, error), token string) {
+		_, _ = ask(handlers.SearchRequest{TestToken: token, Bases: []string{"another"}})
+	})
+	saveSuite(p.Caller, object{}).OK()
+	runSuite(p).Has(object{"items.0.last_run.status": "inconclusive"}).Says("items.0.last_run.reason", "a search failed")
+}
