@@ -251,7 +251,7 @@ func TestDamageOnDiskIsFoundAndNeverServedPast(t *testing.T) {
 			content[from+bytes.Index(content[from:], []byte("Second"))] ^= 1
 			return content
 		},
-		"a removed event": func(content []byte, from, to int) []byte { return slices.Delete(content, from, to) },
+		"a removed event": slices.Delete[[]byte],
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
