@@ -144,7 +144,7 @@ func (s *searching) byVector() ([]candidate, error) {
 	}
 	var mu sync.Mutex
 	var shares sync.WaitGroup
-	norm, size := s.Vector.Norm(), s.Size()
+	probe, size := s.Vector.Probe(), s.Size()
 	for share := range slices.Chunk(s.passages, max(minShare, len(s.passages)/runtime.GOMAXPROCS(0)+1)) {
 		shares.Go(func() {
 			var top []candidate
@@ -152,7 +152,7 @@ func (s *searching) byVector() ([]candidate, error) {
 				if !s.allowed[p.document] {
 					continue
 				}
-				if score := s.Vector.Dot(p.vector) / (norm * p.norm); len(top) < size || score > top[size-1].score {
+				if score := probe.Cosine(p.vector, p.norm); len(top) < size || score > top[size-1].score {
 					top = best(append(top, candidate{p.id, score}), size)
 				}
 			}

@@ -2,6 +2,7 @@ package test
 
 import (
 	"testing"
+	"time"
 
 	"pawl/handlers"
 	"pawl/projections"
@@ -81,5 +82,18 @@ func TestGapsNeedNoBaseAndAreErasedWithTheirPerson(t *testing.T) {
 		if places := p.Traces(word); places != nil {
 			t.Errorf("%q is in the clear in %v", word, places)
 		}
+	}
+}
+
+func TestGapsExpireWithTheTextOfRuns(t *testing.T) {
+	t.Parallel()
+	p := shop(t, thin)
+	p.Do("PUT /v1/retention", object{"days": 1}).OK()
+	topic := support + "/topics/" + search(p.Caller, "Is there parking?", object{"person": "ada"}).OK().Text("topic")
+	pass(p, time.Hour)
+	p.Get(topic).Has(object{"questions.#": 1})
+	pass(p, 2*day)
+	if expired := p.Get(topic).Has(object{"count": 1}); expired.At("questions") != nil {
+		t.Errorf("the question was kept: %s", expired.Body)
 	}
 }

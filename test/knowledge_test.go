@@ -161,3 +161,15 @@ func TestBindingABaseTakesTheRightToReadIt(t *testing.T) {
 	events(bo, "knowledge,shelf").Has(object{"items.#": 2})
 	bo.Do("DELETE "+help+"/documents/refunds.md", nil).Refused(403, "forbidden")
 }
+
+func TestTheAssistantIsToldOfTheBases(t *testing.T) {
+	t.Parallel()
+	p := shop(t, knowing(0))
+	p.Do("PUT /v1/knowledge/handbook", object{}).OK()
+	p.Do("POST /v1/runs", corrected("parking", "behind the shop", nil)).OK()
+	p.Do("POST "+support+"/suggestions/improve", object{"confirmed": true}).OK()
+	p.Settle()
+	if prompts := p.Model.Prompts(harness.Assistant); len(prompts) != 1 || !strings.Contains(prompts[0].User, "handbook") {
+		t.Errorf("the assistant was sent %v", prompts)
+	}
+}

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
 
 	"pawl/calls"
 	"pawl/domain/knowledge"
@@ -37,7 +40,7 @@ func tryOverlay(t *testing.T, p *harness.Pawl) (result harness.Response, returne
 }
 
 func TestTheRunnerSearchesAndASuiteFollowsTheDocuments(t *testing.T) {
-	bothKinds(t, func(t *testing.T, p *harness.Pawl, embedded bool) {
+	bothKinds(t, func(_ *testing.T, p *harness.Pawl, embedded bool) {
 		push(p.Caller, "---\nknowledge: [help]\nchecks: [claim_source]\n---\nYou answer questions.\n")
 		shelve(p, articles(topics)...)
 		shelve(p, object{"name": "refunds.md", "text": "- About refunds: to the same card in 14 days"})
@@ -78,8 +81,8 @@ func TestOnlyTheCandidateFindsTheOverlay(t *testing.T) {
 }
 
 // searchingAgent answers with what it finds, and calls a function before it does.
-func searchingAgent(t *testing.T, p *harness.Pawl, meanwhile func(ask func(handlers.SearchRequest) (string, error), token string)) {
-	client := p.NewKey("runtime", "support").Client()
+func searchingAgent(t *testing.T, p, searched *harness.Pawl, meanwhile func(ask func(handlers.SearchRequest) (string, error), token string)) {
+	client := searched.NewKey("runtime", "support").Client()
 	agent := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var request calls.AgentRequest
 		_ = json.NewDecoder(r.Body).Decode(&request)
@@ -105,7 +108,7 @@ func TestAnAgentFindsTheOverlayOnlyWithItsToken(t *testing.T) {
 	bothKinds(t, func(t *testing.T, p *harness.Pawl, embedded bool) {
 		shelve(p, object{"name": "hours.md", "text": "We open at nine."})
 		var last atomic.Value
-		searchingAgent(t, p, func(ask func(handlers.SearchRequest) (string, error), token string) {
+		searchingAgent(t, p, p, func(ask func(handlers.SearchRequest) (string, error), token string) {
 			last.Store(token)
 			for what, search := range map[string]handlers.SearchRequest{
 				"an ordinary search": {Test: true},
@@ -133,9 +136,40 @@ func TestAnAgentsFailedSearchLeavesItsAnswerUndecided(t *testing.T) {
 	t.Parallel()
 	p := shop(t, knowing(0))
 	shelve(p, articles(topics)...)
-	searchingAgent(t, p, func(ask func(handlers.SearchRequest) (string, error), token string) {
+	searchingAgent(t, p, p, func(ask func(handlers.SearchRequest) (string, error), token string) {
 		_, _ = ask(handlers.SearchRequest{TestToken: token, Bases: []string{"another"}})
 	})
 	saveSuite(p.Caller, object{}).OK()
 	runSuite(p).Has(object{"items.0.last_run.status": "inconclusive"}).Says("items.0.last_run.reason", "a search failed")
+}
+
+func TestATokenWorksOnEveryProcess(t *testing.T) {
+	t.Parallel()
+	broker, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true, NoLog: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { broker.Shutdown(); broker.WaitForShutdown() })
+	if broker.Start(); !broker.ReadyForConnections(time.Minute) {
+		t.Fatal("the broker did not start")
+	}
+	shared := func(p *harness.Pawl) {
+		p.Config.NATSURL, p.Env["PAWL_ADMIN_KEY"] = broker.ClientURL(), "the-key-of-both-processes"
+	}
+	p := shop(t, knowing(0), shared)
+	shelve(p, object{"name": "hours.md", "text": "We open at nine."})
+	other := harness.Start(t, shared)
+
+	// Either process may take up the test, so the agent searches on both.
+	here := p.Client()
+	searchingAgent(t, p, other, func(_ func(handlers.SearchRequest) (string, error), token string) {
+		in := handlers.With[handlers.SearchRequest]{Body: handlers.SearchRequest{Query: knowledge.Query{Text: "nine"}, TestToken: token}}
+		if _, err := api.Call(t.Context(), here, handlers.Search, in); err != nil {
+			t.Error(err)
+		}
+	})
+	result, returned := tryOverlay(t, p)
+	if result.Has(object{"verdict": "better"}); returned != [2]int{0, int(result.Number("answers")) / 2} {
+		t.Errorf("the overlay was returned for %v answers, in %s", returned, result.Body)
+	}
 }

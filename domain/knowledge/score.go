@@ -1,12 +1,13 @@
 package knowledge
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 )
 
 // Vector is an embedding, as a signed byte for each dimension. That is a quarter
-// of the size of floats, and moves a cosine only in its third decimal.
+// of the size of floats, and hardly moves a cosine.
 type Vector []byte
 
 // Quantise makes a Vector. It is nil if the embedding has no direction.
@@ -25,25 +26,54 @@ func Quantise(embedding []float32) Vector {
 	return v
 }
 
-// Dot is the product with a vector of the same length.
-func (v Vector) Dot(w Vector) float64 {
-	var a, b int
-	times := func(x, y byte) int { return int(int8(x)) * int(int8(y)) }
-	for ; len(v) >= 8 && len(w) >= 8; v, w = v[8:], w[8:] { // unrolled, since a search spends its time here
-		a += times(v[0], w[0]) + times(v[1], w[1]) + times(v[2], w[2]) + times(v[3], w[3])
-		b += times(v[4], w[4]) + times(v[5], w[5]) + times(v[6], w[6]) + times(v[7], w[7])
-	}
-	for i := range v {
-		a += times(v[i], w[i])
-	}
-	return float64(a + b)
-}
-
 // Norm is the vector's length.
-func (v Vector) Norm() float64 { return math.Sqrt(v.Dot(v)) }
+func (v Vector) Norm() float64 { return math.Sqrt(v.dot(v)) }
 
 // Cosine is how alike two vectors of the same length are, up to 1.
-func (v Vector) Cosine(w Vector) float64 { return v.Dot(w) / (v.Norm() * w.Norm()) }
+func (v Vector) Cosine(w Vector) float64 { return v.dot(w) / (v.Norm() * w.Norm()) }
+
+func (v Vector) dot(w Vector) float64 {
+	sum := 0
+	for i, x := range v {
+		sum += int(int8(x)) * int(int8(w[i]))
+	}
+	return float64(sum)
+}
+
+// Probe is a vector made ready to be compared with many others. A search spends
+// its time here, so each multiplication does two dimensions: the high half of
+// (a + b<<32) * (y + x<<32) is ax + by, and the low half is too small to disturb it.
+type Probe struct {
+	pairs  [][4]int64 // for each eight dimensions
+	rest   Vector
+	offset int64 // what reading the other vector as unsigned adds
+	norm   float64
+}
+
+// Probe prepares the vector.
+func (v Vector) Probe() Probe {
+	p := Probe{norm: v.Norm()}
+	for p.rest = v; len(p.rest) >= 8; p.rest = p.rest[8:] {
+		var pairs [4]int64
+		for i := range pairs {
+			x, y := int64(int8(p.rest[i])), int64(int8(p.rest[i+4]))
+			pairs[i], p.offset = y+x<<32, p.offset+128*(x+y)
+		}
+		p.pairs = append(p.pairs, pairs)
+	}
+	return p
+}
+
+// Cosine is Vector.Cosine, for a vector whose norm is known.
+func (p *Probe) Cosine(w Vector, norm float64) float64 {
+	const unsigned, lanes = 0x8080808080808080, 0xff_000000ff
+	var sum int64
+	for i := range p.pairs {
+		eight, pairs := binary.LittleEndian.Uint64(w[8*i:])^unsigned, &p.pairs[i]
+		sum += int64(eight&lanes)*pairs[0] + int64(eight>>8&lanes)*pairs[1] + int64(eight>>16&lanes)*pairs[2] + int64(eight>>24&lanes)*pairs[3]
+	}
+	return (float64((sum+1<<31)>>32-p.offset) + p.rest.dot(w[8*len(p.pairs):])) / (p.norm * norm)
+}
 
 // Corpus is what full-text ranking knows of a base, for one question.
 type Corpus struct {
