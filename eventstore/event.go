@@ -25,6 +25,7 @@ type Envelope struct {
 	Credential string `json:"credential,omitempty" doc:"The id of the key"`
 	Request    string `json:"request" doc:"The request that caused it"`
 	Playbook   string `json:"playbook,omitempty"`
+	Session    string `json:"session,omitempty" doc:"The improvement session that it is part of"`
 
 	Data json.RawMessage `json:"data"`
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"pawl/calls"
@@ -161,19 +162,20 @@ func (tx *Tx) assistantFor(kind errand.Kind, name string, s *playbook.State) *ca
 	return a
 }
 
-// avoid tells the assistant of the latest changes that were dismissed.
-func (tx *Tx) avoid(a *calls.Assistant, d *dossier, name string) {
+// avoid tells the assistant of the latest changes that were dismissed, but none written from a question that is now held out.
+func (tx *Tx) avoid(a *calls.Assistant, d *dossier, name string, heldOut map[string]bool) {
 	desk := tx.desk(name)
 	dismissed := desk.batch.Where(func(item suggestion.Item) bool { return item.Status == suggestion.Dismissed })
 	for _, item := range dismissed[max(0, len(dismissed)-maxAvoided):] {
-		if s, erased := desk.open(item); erased == nil {
+		s, erased := desk.open(item)
+		if erased == nil && !slices.ContainsFunc(tx.errand(item.Request).state().Seen, func(hash string) bool { return heldOut[hash] }) {
 			a.Avoid, d.sources = append(a.Avoid, calls.Gist(s.Change)), append(d.sources, tx.errand(item.Request).state().Brief.Key)
 		}
 	}
 }
 
 func (tx *Tx) playbookEvidence(name string, s *playbook.State, in PlaybookAsking) (*dossier, error) {
-	d, search := new(dossier), runSearch{playbooks: []string{name}, limit: in.MaxRuns}
+	d, search := &dossier{heldOut: map[string]bool{}}, runSearch{playbooks: []string{name}, limit: in.MaxRuns}
 	tests, err := tx.latestTests(name, s, in.Dataset)
 	if in.Dataset != "" {
 		_, missing := tx.existingDataset(in.Dataset)
@@ -188,6 +190,7 @@ func (tx *Tx) playbookEvidence(name string, s *playbook.State, in PlaybookAsking
 	for _, datasetName := range sortedKeys(tests) {
 		e := tx.evaluation(tests[datasetName]).state()
 		division, err := tx.dataset(datasetName).state().Divide(e.Plan.DatasetVersion, tx.unseal, nil, "")
+		maps.Copy(d.heldOut, tx.dataset(datasetName).state().Hashes(division.HeldOut))
 		if err = cmp.Or(err, tx.gatherTests(d, e, sideOf(e.Plan, s.Published()), division.Training)); err != nil {
 			return nil, err
 		}
@@ -214,12 +217,10 @@ func (tx *Tx) assist(kind errand.Kind, in *PlaybookWith[PlaybookAsking]) (Reques
 	} else if !d.teaches() {
 		return Request{}, errNothingToLearn
 	}
-	tx.avoid(assistant, d, in.Name)
+	tx.avoid(assistant, d, in.Name, d.heldOut)
 	request, err := tx.commission(d.request(kind, in.Name, tx.writerModel(in.Name, in.Body.Model)), assistant, d, in.Body.Asking)
 	return request, cmp.Or(tx.suggestions(in.Name).do(suggestion.Ask{Request: request.ID}), err)
 }
-
-var toAssist = []access.Permission{access.ViewRuns, access.Assist}
 
 // ImprovePlaybook asks for suggestions.
 var ImprovePlaybook = define(Spec{
@@ -235,7 +236,7 @@ var VerifyDraft = define(Spec{
 
 // awaitRequest reads one of a playbook's or a resource's requests.
 func (tx *Tx) awaitRequest(id string, wait float64, playbookName, resourceID string) (Request, error) {
-	if s := tx.errand(id).state(); s.Kind == "" || s.Kind == errand.Cases || s.Playbook != playbookName || s.Resource != resourceID {
+	if s := tx.errand(id).state(); !slices.Contains([]errand.Kind{errand.Improve, errand.Verify, errand.Revise}, s.Kind) || s.Playbook != playbookName || s.Resource != resourceID {
 		return Request{}, domain.NotFound.Errorf("request_not_found", "there is no request to the assistant with the id %.100q", id)
 	}
 	await(tx.errand(id), wait, func(s *errand.State) bool { return s.Result != nil })
@@ -245,7 +246,7 @@ func (tx *Tx) awaitRequest(id string, wait float64, playbookName, resourceID str
 
 // GetRequest reads a request to the assistant.
 var GetRequest = define(Spec{
-	Name: "get_request", Route: "GET /v1/playbooks/{name}/requests/{id}", Needs: access.Read, Also: []access.Permission{access.ViewRuns},
+	Name: "get_request", Route: "GET /v1/playbooks/{name}/requests/{id}", Needs: access.Read, Also: withRuns,
 	Summary: "Read the progress of a request to the assistant and, once it has finished, all that came of it",
 }, func(tx *Tx, in *EvaluationWait) (Request, error) { return tx.awaitRequest(in.ID, in.Wait, in.Name, "") })
 
@@ -286,14 +287,18 @@ func finishWith(report advice.Report, key *eventstore.Key) errand.Finish {
 	return finish
 }
 
-func (tx *Tx) deliverSuggestions(id string, s *errand.State, key *eventstore.Key) (errand.Finish, error) {
+func (tx *Tx) deliverSuggestions(id string, s *errand.State, key *eventstore.Key) (finish errand.Finish, err error) {
 	offer := suggestion.Offer{Request: id, Swap: key != nil && s.Kind == errand.Improve}
-	if key == nil {
-		return errand.Finish{}, tx.suggestions(s.Playbook).do(offer)
+	if key != nil {
+		var report advice.Report
+		report, err = tx.admitReport(s, !offer.Swap)
+		for i, proposed := range report.Suggestions {
+			offer.Entries = append(offer.Entries, suggestion.Entry{Index: i, Fingerprint: tx.fingerprintOf(proposed), Idea: proposed.Idea()})
+		}
+		finish = finishWith(report, key)
 	}
-	report, err := tx.admitReport(s, !offer.Swap)
-	for i, proposed := range report.Suggestions {
-		offer.Entries = append(offer.Entries, suggestion.Entry{Index: i, Fingerprint: tx.fingerprintOf(proposed), Idea: proposed.Idea()})
+	if s.Session != "" { // its changes wait only once they have been checked
+		return finish, err
 	}
-	return finishWith(report, key), cmp.Or(err, tx.suggestions(s.Playbook).do(offer))
+	return finish, cmp.Or(err, tx.suggestions(s.Playbook).do(offer))
 }

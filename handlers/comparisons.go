@@ -11,6 +11,7 @@ import (
 	"pawl/domain"
 	"pawl/domain/access"
 	"pawl/domain/comparison"
+	"pawl/domain/dataset"
 	"pawl/domain/evaluation"
 	"pawl/domain/model"
 	"pawl/domain/playbook"
@@ -32,6 +33,8 @@ type ComparisonRequest struct {
 	Agent     string              `json:"agent,omitempty" doc:"A registered agent to answer; by default, the playbook's"`
 	Fresh     bool                `json:"fresh,omitempty" doc:"Reuse none of the incumbent's answers of the last 24 hours"`
 	Confirmed bool                `json:"confirmed,omitempty" doc:"Without it, the request is refused with the price in details"`
+
+	only []int // the cases to ask; nil for all
 }
 
 // Priced is what a comparison reads and costs.
@@ -96,6 +99,12 @@ func (tx *Tx) priceComparison(plan evaluation.Plan, v variants, request Comparis
 	tries := cmp.Or(request.Tries, 1)
 	if 2*tries*len(t.Samples) > maxAnswers {
 		return start, Priced{}, domain.TooLarge.Errorf("too_large", "that is %d answers, and a comparison may ask for %d: use fewer tries", 2*tries*len(t.Samples), maxAnswers)
+	}
+	if only := distinct(request.only); len(only) > 0 {
+		t.Samples = slices.DeleteFunc(t.Samples, func(s dataset.Sample) bool {
+			_, asked := slices.BinarySearch(only, s.Number())
+			return !asked
+		})
 	}
 	t.deal(tries)
 	if start.Plan = t.Plan; !request.Fresh && t.Baseline != "" {
@@ -196,7 +205,7 @@ func (tx *Tx) revise(ref EvaluationRef, command domain.Command[evaluation.State]
 	if err := e.do(command); err != nil {
 		return report.Comparison{}, err
 	}
-	return tx.summarise(ref.ID, e.state()), tx.judgeSuite(ref.ID, e.state())
+	return tx.summarise(ref.ID, e.state()), cmp.Or(tx.judgeSuite(ref.ID, e.state()), tx.regraded(ref.ID, e.state().Plan))
 }
 
 // GetComparison reads a comparison.
@@ -244,6 +253,9 @@ var ResumeComparison = define(Spec{
 		if err := tx.mayUseChosen(e.Plan.Dataset); err != nil {
 			return report.Comparison{}, err
 		}
+	}
+	if e, none := tx.comparison(in.EvaluationRef); none == nil && e.Plan.Session != "" {
+		return report.Comparison{}, domain.Conflict.Errorf("session_pays", "this comparison is part of the session %s, and goes on only by retrying its step", e.Plan.Session)
 	}
 	return tx.revise(in.EvaluationRef, in.Body)
 })

@@ -58,7 +58,7 @@ func (tx *Tx) addCases(name string, add dataset.Import) (Change, error) {
 	set := tx.dataset(name)
 	before := set.state()
 	add.Digest, add.Seal = tx.pseudonyms().Digest, tx.sealer("dataset/"+name).Seal
-	if err := set.do(add); err != nil {
+	if _, err := tx.changeDataset(name, add); err != nil {
 		return Change{}, err
 	}
 	result := Change{DatasetSummary: projections.SummariseDataset(name, set.state()), Added: len(set.state().Entries) - len(before.Entries)}

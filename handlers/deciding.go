@@ -40,6 +40,17 @@ func (w Wording) applyTo(s advice.Suggestion) (_ advice.Suggestion, err error) {
 	return s, err
 }
 
+// reworded returns a suggestion in a stored wording, if there is one.
+func (tx *Tx) reworded(s advice.Suggestion, sealed *domain.Sealed) (advice.Suggestion, error) {
+	var wording Wording
+	if sealed != nil {
+		if err := tx.unsealValue(*sealed, &wording); err != nil {
+			return s, err
+		}
+	}
+	return wording.applyTo(s)
+}
+
 // skillText is a proposed skill as it would be saved.
 func skillText(skill advice.Skill) resource.Text {
 	file := playbookfile.Format(playbookfile.File{Content: playbook.Content{Description: skill.Description, Instructions: skill.Body}})
@@ -154,10 +165,11 @@ type SuggestionWith struct {
 	Body Wording
 }
 
-var toDecide = []access.Permission{access.ViewRuns}
-
 // decided describes a suggestion after a decision on it.
 func (tx *Tx) decided(ref SuggestionRef, err error) (Suggestion, error) {
+	if err == nil {
+		err = tx.tendSession(ref.Name)
+	}
 	if err != nil {
 		return Suggestion{}, err
 	}
@@ -166,7 +178,7 @@ func (tx *Tx) decided(ref SuggestionRef, err error) (Suggestion, error) {
 
 // AcceptSuggestion writes a suggestion into the draft.
 var AcceptSuggestion = define(Spec{
-	Name: "accept_suggestion", Route: "POST /v1/playbooks/{name}/suggestions/{id}/accept", Needs: access.Edit, Also: toDecide, BodyOptional: true,
+	Name: "accept_suggestion", Route: "POST /v1/playbooks/{name}/suggestions/{id}/accept", Needs: access.Edit, Also: withRuns, BodyOptional: true,
 	Summary: "Write a suggestion into the draft, as it is or in your own words. For a skill or an idea, this also creates the skill",
 }, func(tx *Tx, in *SuggestionWith) (Suggestion, error) {
 	// Doing it again changes nothing, and is no error unless other words are asked for.
@@ -182,7 +194,7 @@ var AcceptSuggestion = define(Spec{
 
 // DismissSuggestion turns a suggestion down.
 var DismissSuggestion = define(Spec{
-	Name: "dismiss_suggestion", Route: "POST /v1/playbooks/{name}/suggestions/{id}/dismiss", Needs: access.Edit, Also: toDecide,
+	Name: "dismiss_suggestion", Route: "POST /v1/playbooks/{name}/suggestions/{id}/dismiss", Needs: access.Edit, Also: withRuns,
 	Summary: "Turn a suggestion down. The same change is not offered again",
 }, func(tx *Tx, in *SuggestionRef) (Suggestion, error) {
 	return tx.decided(*in, tx.suggestions(in.Name).do(suggestion.Dismiss{Number: in.ID}))
@@ -190,7 +202,7 @@ var DismissSuggestion = define(Spec{
 
 // UndoSuggestion takes a decision back.
 var UndoSuggestion = define(Spec{
-	Name: "undo_suggestion", Route: "POST /v1/playbooks/{name}/suggestions/{id}/undo", Needs: access.Edit, Also: toDecide,
+	Name: "undo_suggestion", Route: "POST /v1/playbooks/{name}/suggestions/{id}/undo", Needs: access.Edit, Also: withRuns,
 	Summary: "Take back an acceptance or a dismissal, so that the suggestion waits again",
 }, func(tx *Tx, in *SuggestionRef) (Suggestion, error) {
 	content, err := tx.desk(in.Name).undoing(in.ID)

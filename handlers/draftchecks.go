@@ -53,18 +53,18 @@ func (d *desk) pending() (content playbook.Content, texts []resource.Text, numbe
 	return content, texts, numbers, err
 }
 
-// handEdited reports whether the draft is more than a published version and the suggestions accepted since.
-func (d *desk) handEdited(published playbook.Content) bool {
-	for _, number := range d.batch.InDraft {
+// differs reports whether the draft is more than some content and some accepted suggestions.
+func (d *desk) differs(base playbook.Content, accepted []int) bool {
+	for _, number := range accepted {
 		s, err := d.open(d.batch.Items[number-1])
 		if err == nil {
-			published, _, err = s.Change.Apply(published)
+			base, _, err = s.Change.Apply(base)
 		}
 		if err != nil {
 			return true
 		}
 	}
-	return !published.Equal(d.book.Draft.Content)
+	return !base.Equal(d.book.Draft.Content)
 }
 
 // basis stands for some content and all that it binds, which texts may stand in for.
@@ -91,7 +91,7 @@ func carrying(base string, suggestions int) string {
 
 // CheckSuggestions tests what waits.
 var CheckSuggestions = define(Spec{
-	Name: "check_suggestions", Route: "POST /v1/playbooks/{name}/suggestions/check", Needs: access.Edit, Also: toCheck, Status: 202, BodyOptional: true,
+	Name: "check_suggestions", Route: "POST /v1/playbooks/{name}/suggestions/check", Needs: access.Edit, Also: []access.Permission{access.Evaluate}, Status: 202, BodyOptional: true,
 	Summary: "Compare the latest published version with and without the suggestions. Only held-out cases decide, and nothing is accepted",
 }, func(tx *Tx, in *PlaybookWith[TryoutRequest]) (Priced, error) {
 	state, err := tx.existing(in.Name)
@@ -105,13 +105,13 @@ var CheckSuggestions = define(Spec{
 		return Priced{}, err
 	}
 	base, carried := fmt.Sprint("v", published.Number), slices.Concat(d.batch.InDraft, waiting)
-	t := tryout{variants: variants{Sides: []playbook.Content{published.Content, candidate}, Texts: texts}, base: published.Number, labels: [2]string{base, carrying(base, len(carried))}}
+	t := tryout{variants: variants{Sides: []playbook.Content{published.Content, candidate}, Texts: texts}, base: published.Number, labels: []string{base, carrying(base, len(carried))}}
 	for _, number := range carried {
 		t.cameFrom(tx, d.batch.Items[number-1].Request)
 	}
-	switch edited := d.handEdited(published.Content); {
+	switch edited := d.differs(published.Content, d.batch.InDraft); {
 	case edited && len(waiting) > 0:
-		t.Sides[0], t.Draft, t.labels, carried = state.Draft.Content, true, [2]string{"the draft", carrying("the draft", len(waiting))}, waiting
+		t.Sides[0], t.Draft, t.labels, carried = state.Draft.Content, true, []string{"the draft", carrying("the draft", len(waiting))}, waiting
 	case edited:
 		t.labels[1] = "the draft"
 	case candidate.Equal(published.Content):

@@ -31,6 +31,7 @@ func kindOf(s *errand.State) errandKind {
 		errand.Improve: {budget.Improvement, assistant, (*Tx).deliverSuggestions},
 		errand.Verify:  {budget.Improvement, assistant, (*Tx).deliverSuggestions},
 		errand.Revise:  {budget.Improvement, assistant, (*Tx).deliverRevision},
+		errand.Classify: {budget.Improvement, func() calls.Helper { return new(calls.Classifier) }, (*Tx).deliverDiagnoses},
 		errand.Index:   {budget.Improvement, func() calls.Helper { return new(calls.Indexer) }, (*Tx).deliverVectors},
 	}[s.Kind]
 }
@@ -94,7 +95,7 @@ type ErrandStep struct {
 // AdvanceErrand records, settles, claims and reserves in one append, and delivers the work after the last call.
 var AdvanceErrand = define(Spec{Name: "advance_errand", Needs: access.Work}, func(tx *Tx, in *ErrandStep) (*errand.State, error) {
 	job, ended := tx.errand(in.ID), settlement{}
-	kind, name := kindOf(job.state()), job.state().Playbook
+	kind, name, sessionID := kindOf(job.state()), job.state().Playbook, job.state().Session
 	tx.about = name
 	for _, outcome := range in.Outcomes {
 		if claim, open := job.state().Claims[outcome.Call]; open {
@@ -103,7 +104,8 @@ var AdvanceErrand = define(Spec{Name: "advance_errand", Needs: access.Work}, fun
 	}
 	key, err := tx.keyOf(job.state().Brief)
 	erased, err := troubleWith(err)
-	if err = cmp.Or(err, job.do(errand.Record(in.Outcomes), errand.Stop{Reason: cmp.Or(erased, in.Job.Trouble)}), tx.settle(name, kind.purpose, ended)); err != nil {
+	stop := errand.Stop{Reason: cmp.Or(erased, tx.sessionStop(name, sessionID, in.ID), in.Job.Trouble)}
+	if err = cmp.Or(err, job.do(errand.Record(in.Outcomes), stop), tx.settle(name, kind.purpose, ended)); err != nil {
 		return nil, err
 	}
 	claims, err := tx.claimNext(name, in.Lease, job.state().Claims, job.state().Claimable(), in.Room, func(call int) domain.Money { return in.Job.Quotes[call].Ceiling })
@@ -111,7 +113,7 @@ var AdvanceErrand = define(Spec{Name: "advance_errand", Needs: access.Work}, fun
 		err = job.do(errand.Stop{Reason: "the budget ran out: " + err.Error()})
 	}
 	if err = cmp.Or(err, job.do(errand.Claim(claims))); err != nil || job.state().Result != nil || !job.state().Complete() {
-		return job.state(), err
+		return job.state(), cmp.Or(err, tx.sessionMoved(name, sessionID, in.ID, false))
 	}
 	trouble := job.state().Trouble()
 	if trouble != "" {
@@ -119,6 +121,8 @@ var AdvanceErrand = define(Spec{Name: "advance_errand", Needs: access.Work}, fun
 	}
 	finish, err := kind.deliver(tx, in.ID, job.state(), key)
 	finish.Trouble = cmp.Or(trouble, finish.Trouble)
-	err = cmp.Or(err, job.do(finish))
-	return job.state(), err
+	if err = cmp.Or(err, job.do(finish)); err != nil {
+		return nil, err
+	}
+	return job.state(), tx.sessionMoved(name, sessionID, in.ID, true)
 })

@@ -134,7 +134,9 @@ var AdvanceEvaluation = define(Spec{Name: "advance_evaluation", Needs: access.Wo
 			ended.add(claim, answers[i].Bill)
 		}
 	}
-	if err := cmp.Or(e.do(evaluation.Record(answers), evaluation.Stop{Reason: in.Stop}, evaluation.PlanRepeats{}), tx.settle(in.Name, purpose, ended)); err != nil {
+	sessionID := e.state().Plan.Session
+	stop := evaluation.Stop{Reason: cmp.Or(tx.sessionStop(in.Name, sessionID, in.ID), in.Stop)}
+	if err := cmp.Or(e.do(evaluation.Record(answers), stop, evaluation.PlanRepeats{}), tx.settle(in.Name, purpose, ended)); err != nil {
 		return nil, err
 	}
 	claims, err := tx.claimNext(in.Name, in.Lease, e.state().Claims, e.state().Claimable(), in.Room, func(slot int) domain.Money {
@@ -147,16 +149,20 @@ var AdvanceEvaluation = define(Spec{Name: "advance_evaluation", Needs: access.Wo
 		return nil, err
 	}
 	if e.state().Finished || !e.state().Complete() {
-		return e.state(), nil
+		return e.state(), tx.sessionMoved(in.Name, sessionID, in.ID, false)
 	}
 	if err := e.do(evaluation.Finish{}); err != nil {
 		return nil, err
 	}
-	return e.state(), tx.conclude(in.ID, e.state())
+	err = tx.conclude(in.ID, e.state()) // which may have it asked again
+	return e.state(), err
 })
 
-// conclude gives a finished evaluation's result to its suite, or to its playbook's autopilot.
+// conclude gives a finished evaluation's result to its session or suite, or to its playbook's autopilot.
 func (tx *Tx) conclude(id string, e *evaluation.State) error {
+	if e.Plan.Session != "" {
+		return tx.sessionMoved(e.Plan.Playbook, e.Plan.Session, id, true)
+	}
 	if e.Plan.Ordinary() {
 		if err := tx.judgeSuite(id, e); err != nil || e.Plan.Suite == "" {
 			return err

@@ -22,6 +22,7 @@ var guardedEvents = map[string]access.Permission{
 	"trail":                        access.Manage,
 	"request":                      access.Manage,
 	"errand":                       access.ViewRuns,
+	"session":                      access.ViewRuns,
 	"evaluation":                   access.ViewRuns,
 	"playbook.candidate_submitted": access.ViewRuns,
 }
@@ -46,6 +47,12 @@ var ListEvents = define(Spec{
 	Summary: "Read events after a position: a page, or with Accept: text/event-stream a stream that resumes by Last-Event-ID",
 }, func(tx *Tx, in *EventQuery) (Page[projections.Event], error) {
 	after, badCursor := in.number()
+	if in.Session != "" {
+		name, err := tx.service.Decisions.PlaybookOf(tx.ctx, tx.Caller.Workspace, in.Session)
+		if in.Playbook = cmp.Or(in.Playbook, name); err != nil || name == "" || name != in.Playbook {
+			return Page[projections.Event]{}, cmp.Or[error](err, domain.NotFound.Errorf("session_not_found", "there is no session with the id %.100q", in.Session))
+		}
+	}
 	var barred error
 	if in.Playbook != "" || len(tx.Caller.Key.Playbooks) > 0 {
 		barred = tx.Caller.On(access.Playbook(in.Playbook)).Require(access.Read)
@@ -54,10 +61,7 @@ var ListEvents = define(Spec{
 	if err = cmp.Or(badCursor, err, barred); err != nil {
 		return Page[projections.Event]{}, err
 	}
-	if in.Session != "" {
-		return Page[projections.Event]{}, domain.NotFound.Errorf("session_not_found", "there is no session with the id %.100q", in.Session)
-	}
-	filter := projections.EventFilter{Workspaces: []string{tx.Caller.Workspace}, Types: types, Playbook: in.Playbook, After: uint64(after), Limit: in.size()}
+	filter := projections.EventFilter{Workspaces: []string{tx.Caller.Workspace}, Types: types, Playbook: in.Playbook, Session: in.Session, After: uint64(after), Limit: in.size()}
 	if tx.Caller.Has(access.Install) && in.Playbook == "" {
 		filter.Workspaces = append(filter.Workspaces, installation.Workspace)
 	}

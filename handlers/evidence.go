@@ -25,12 +25,15 @@ const (
 	leastContrast    = 3 // runs that were rated up; there is one more for every four that went badly
 )
 
+const ratedDown = "rated down"
+
 // dossier is evidence while it is gathered, and what must be known of where it came from.
 type dossier struct {
 	items   []evidence.Item
 	results []calls.Results
-	sources []string // keys
-	seen    []string // hashes of questions and runs
+	sources []string        // keys
+	seen    []string        // hashes of questions and runs
+	heldOut map[string]bool // hashes of the questions that it must say nothing of
 	size    int
 }
 
@@ -45,7 +48,7 @@ func (d *dossier) teaches() bool {
 }
 
 func (d *dossier) request(kind errand.Kind, playbook, model string) errand.Request {
-	return errand.Request{Kind: kind, Playbook: playbook, Model: model, Sources: d.sources, Seen: d.seen, Answers: len(d.items)}
+	return errand.Request{Kind: kind, Playbook: playbook, Model: model, Sources: d.sources, Seen: d.seen, Answers: len(d.items), Tested: len(d.results) > 0}
 }
 
 // runSearch says which runs may be evidence.
@@ -95,7 +98,7 @@ func (tx *Tx) addRun(d *dossier, story run.Story, r run.Run) {
 	case story.Interest() == run.Unfinished:
 		item.Verdict = strings.ReplaceAll(r.Status, "_", " ")
 	default:
-		item.Verdict = "rated down"
+		item.Verdict = ratedDown
 	}
 	d.add(item, story.Run.Key, cmp.Or(story.Rating, story.Run).Key)
 	d.seen = append(d.seen, tx.pseudonyms().Digest("run", r.ID), tx.questionHash(item.Question))

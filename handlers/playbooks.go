@@ -74,10 +74,10 @@ func (tx *Tx) change(name string, commands ...domain.Command[playbook.State]) (*
 		}
 	}
 	if newest := len(after.Versions); newest > len(before.Versions) && !after.Versions[newest-1].Learned() {
-		err = cmp.Or(err, tx.suggestions(name).do(suggestion.Close{Version: newest}))
+		err = cmp.Or(err, tx.suggestions(name).do(suggestion.Close{Version: newest}), tx.creditSessions(name, after.Versions[newest-1]))
 	}
 	if err == nil && after != before {
-		err = cmp.Or(tx.askSuites(name, before, after), tx.tendGuards(name, ""))
+		err = cmp.Or(tx.askSuites(name, before, after), tx.tendGuards(name, ""), tx.tendSession(name))
 	}
 	return book.state(), err
 }

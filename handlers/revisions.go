@@ -203,7 +203,7 @@ func (tx *Tx) checkProposal(id string, in ProposalCheck) (Priced, error) {
 	}
 	base := fmt.Sprint("v", published.Number)
 	t := tryout{variants: variants{Sides: []playbook.Content{published.Content, published.Content}, Texts: []resource.Text{text}}, base: published.Number}
-	t.labels = [2]string{base, fmt.Sprintf("%s + the proposed %s", base, text.Name)}
+	t.labels = []string{base, fmt.Sprintf("%s + the proposed %s", base, text.Name)}
 	t.cameFrom(tx, waiting.Request)
 	return tx.tryOut(in.Playbook, t, in.TryoutRequest)
 }

@@ -6,11 +6,18 @@ import (
 
 	"pawl/domain/access"
 	"pawl/domain/playbook"
+	"pawl/projections"
+)
+
+// What operations need beside the right to read or edit: those that show people's runs or what came of them, and those that have the assistant work.
+var (
+	withRuns = []access.Permission{access.ViewRuns}
+	toAssist = []access.Permission{access.ViewRuns, access.Assist}
 )
 
 // callerOf returns the present rights of one of the workspace's keys, or the refusal that the key would now meet.
 func (tx *Tx) callerOf(keyID string) (access.Caller, error) {
-	s := tx.keys(tx.Caller.Workspace).state()
+	s := tx.keys(tx.Caller.Workspace).at(projections.Moment{}).State.(*access.State)
 	key, err := s.Key(keyID)
 	if err = cmp.Or(err, key.Usable(tx.env.Now)); err != nil {
 		return access.Caller{}, err

@@ -52,8 +52,8 @@ func (d *desk) open(item suggestion.Item) (advice.Suggestion, error) {
 	if err != nil {
 		return advice.Suggestion{}, err
 	}
-	s := report.Suggestions[item.Index]
-	if item.Applied != nil {
+	s, err := d.tx.reworded(report.Suggestions[item.Index], item.Wording)
+	if item.Applied != nil && err == nil {
 		var made applied
 		err = d.tx.unsealValue(*item.Applied, &made)
 		s.Change, s.Skill = made.Change, made.Skill
@@ -90,8 +90,8 @@ func (tx *Tx) describeChange(name string, s advice.Suggestion, instructions stri
 		Kind: c.Kind, Target: c.Target, Title: c.Title(), Editable: c.Editable() || s.Skill != nil, Rationale: s.Rationale,
 		Support: tx.visible(s.Support), Effect: s.Effect, AddsAccess: c.Reach, AsksApproval: c.Asks, Skill: s.Skill,
 	}
-	if p.Before, p.After = c.Texts(); s.Skill != nil {
-		p.After, p.SeenIn = s.Skill.Body, s.Answers()
+	if p.Before, p.After = s.Texts(); s.Skill != nil {
+		p.SeenIn = s.Answers()
 	}
 	var above, below string
 	if c.Edit != nil {
@@ -131,6 +131,7 @@ func (tx *Tx) visibleFindings(findings []advice.Finding) (shown []advice.Finding
 type Suggestion struct {
 	ID      int               `json:"id"`
 	Request string            `json:"request"`
+	Session string            `json:"session,omitempty"`
 	Status  suggestion.Status `json:"status" enum:"waiting,accepted,dismissed,replaced"`
 	Final   bool              `json:"final,omitempty" doc:"The playbook has been published since it was decided"`
 	Idea    bool              `json:"idea,omitempty" doc:"A procedure seen in too few answers to be suggested. Accepting creates it as a skill"`
@@ -145,7 +146,7 @@ type Suggestion struct {
 }
 
 func (d *desk) describe(item suggestion.Item) (Suggestion, error) {
-	described := Suggestion{ID: item.Number, Request: item.Request, Status: item.Status, Final: item.Final, Idea: item.Idea, DecidedAt: item.Decided.Now}
+	described := Suggestion{ID: item.Number, Request: item.Request, Session: item.Session, Status: item.Status, Final: item.Final, Idea: item.Idea, DecidedAt: item.Decided.Now}
 	if !item.Decided.Now.IsZero() {
 		described.DecidedBy = &item.Decided.Actor
 	}
@@ -200,7 +201,7 @@ type Review struct {
 
 // ListSuggestions reads the review list.
 var ListSuggestions = define(Spec{
-	Name: "list_suggestions", Route: "GET /v1/playbooks/{name}/suggestions", Needs: access.Read, Also: []access.Permission{access.ViewRuns},
+	Name: "list_suggestions", Route: "GET /v1/playbooks/{name}/suggestions", Needs: access.Read, Also: withRuns,
 	Summary: "List the suggestions that wait or can still be undone, with findings, refused proposals and the latest check",
 }, func(tx *Tx, in *PlaybookPage) (Review, error) {
 	if _, err := tx.existing(in.Name); err != nil {
@@ -236,6 +237,6 @@ func (tx *Tx) describeSuggestion(ref SuggestionRef) (Suggestion, error) {
 
 // GetSuggestion reads one suggestion.
 var GetSuggestion = define(Spec{
-	Name: "get_suggestion", Route: "GET /v1/playbooks/{name}/suggestions/{id}", Needs: access.Read, Also: []access.Permission{access.ViewRuns},
+	Name: "get_suggestion", Route: "GET /v1/playbooks/{name}/suggestions/{id}", Needs: access.Read, Also: withRuns,
 	Summary: "Read a suggestion, also one that has left the review list",
 }, func(tx *Tx, in *SuggestionRef) (Suggestion, error) { return tx.describeSuggestion(*in) })

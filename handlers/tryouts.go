@@ -3,9 +3,9 @@ package handlers
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"pawl/domain"
-	"pawl/domain/access"
 	"pawl/domain/dataset"
 	"pawl/domain/evaluation"
 	"pawl/domain/knowledge"
@@ -27,7 +27,7 @@ type variants struct {
 // tryout is a comparison of something that is not published, which held-out cases alone decide.
 type tryout struct {
 	variants
-	labels  [2]string
+	labels  []string
 	base    int
 	sources []string // the keys of the text that the candidate came from
 	seen    []string // hashes of what its writer read
@@ -65,17 +65,17 @@ func tooFewHeldOut(datasetName string, d dataset.Division) error {
 	if d.Missing == 0 {
 		return nil
 	}
-	refusal := domain.Conflict.Errorf("missing_holdout", "%d held-out cases are needed to decide, and %q has %d that can be graded and copy no training case or evidence: add about %s",
+	refusal := domain.Conflict.Errorf("missing_holdout", "%d held-out cases are needed to decide, and %s has %d that can be graded and copy no training case or evidence: add about %s",
 		dataset.MinHeldOut, datasetName, len(d.HeldOut), domain.Count(d.Missing, "more case"))
 	refusal.Details = map[string]int{"held_out": len(d.HeldOut), "missing": d.Missing}
 	return refusal
 }
 
 // outlineTryout plans a tryout on cases that have been divided.
-func (tx *Tx) outlineTryout(name, datasetName string, t tryout, division dataset.Division) evaluation.Plan {
-	plan := tx.outline(name, tx.playbook(name).state(), datasetName, []int{t.base, t.base}, t.Sides)
+func (tx *Tx) outlineTryout(name, datasetName string, t tryout, division *dataset.Division) evaluation.Plan {
+	plan := tx.outline(name, tx.playbook(name).state(), datasetName, slices.Repeat([]int{t.base}, len(t.Sides)), t.Sides)
 	plan.Question = evaluation.Verdict
-	plan.Tryout = evaluation.Tryout{Labels: t.labels[:], Sources: distinct(t.sources), Aside: &evaluation.Aside{Excluded: division.Excluded}, Quiet: true}
+	plan.Tryout = evaluation.Tryout{Labels: t.labels, Sources: distinct(t.sources), Aside: &evaluation.Aside{Excluded: division.Excluded}, Quiet: true}
 	for _, training := range division.Training {
 		plan.Aside.Training = append(plan.Aside.Training, training.Case().Number)
 	}
@@ -93,7 +93,7 @@ func (tx *Tx) tryOut(name string, t tryout, r TryoutRequest) (Priced, error) {
 	if err = cmp.Or(err, tooFewHeldOut(request.Dataset, division)); err != nil {
 		return Priced{}, err
 	}
-	plan := tx.outlineTryout(name, request.Dataset, t, division)
+	plan := tx.outlineTryout(name, request.Dataset, t, &division)
 	if plan.Quiet, plan.LikeSuite = !r.Review, r.Suite; r.Suite != "" {
 		plan.SuiteAt = tx.suites(name).pending().loaded
 	}
@@ -111,5 +111,3 @@ func (tx *Tx) summarise(id string, e *evaluation.State) report.Comparison {
 	}
 	return c
 }
-
-var toCheck = []access.Permission{access.Evaluate}

@@ -11,6 +11,7 @@ import (
 
 	"pawl/domain"
 	"pawl/domain/run"
+	"pawl/domain/session"
 	"pawl/eventstore"
 	"pawl/projections"
 )
@@ -26,6 +27,11 @@ type Tx struct {
 	env     domain.Env
 	request string // the request's id
 	about   string // the playbook that it addresses
+	session string // the session that its events are part of
+	// moment, in a read, is when the state machines are read as of. Rights are always the present ones.
+	moment projections.Moment
+	// finishing says that a session is deciding its own batch, and so is not to be tended.
+	finishing bool
 
 	streams map[domain.Stream]*pending
 	entries []eventstore.Entry
@@ -143,7 +149,7 @@ func (i instance[S]) pending() *pending {
 		if i.tx.streams == nil {
 			i.tx.streams = map[domain.Stream]*pending{}
 		}
-		snapshot, implied := i.load(projections.Moment{})
+		snapshot, implied := i.load(i.tx.moment)
 		i.tx.streams[i.stream] = &pending{state: snapshot.State, loaded: snapshot.Position, end: snapshot.Link, implied: implied}
 	}
 	return i.tx.streams[i.stream]
@@ -177,6 +183,9 @@ func (i instance[S]) do(commands ...domain.Command[S]) error {
 func (i instance[S]) gather(event domain.Event[S], env domain.Env) (err error) {
 	envelope := eventstore.Envelop(i.stream, env)
 	envelope.ID, envelope.Request, envelope.Playbook = uuid.Must(uuid.NewV7()).String(), i.tx.request, i.tx.about
+	if envelope.Session = i.tx.session; i.machine.Name == session.Machine.Name {
+		envelope.Playbook, envelope.Session = i.stream.ID, any(event).(interface{ SessionID() string }).SessionID()
+	}
 	if envelope.Type, envelope.Data, err = i.machine.Encode(event); err != nil {
 		return err
 	}

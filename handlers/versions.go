@@ -20,7 +20,7 @@ type Version struct {
 	Version    int              `json:"version"`
 	State      playbook.Status  `json:"state" enum:"candidate,live,rejected,retired,rolled_back"`
 	Confirmed  bool             `json:"confirmed"`
-	Origin     playbook.Origin  `json:"origin" enum:"file,draft,autopilot,submitted,house"`
+	Origin     playbook.Origin  `json:"origin" enum:"file,draft,session,autopilot,submitted,house"`
 	Parent     int              `json:"parent,omitempty"`
 	CreatedAt  time.Time        `json:"created_at"`
 	CreatedBy  domain.Actor     `json:"created_by"`

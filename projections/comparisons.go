@@ -29,7 +29,7 @@ const nearZero = 0.05
 func SummariseComparison(id string, e *evaluation.State) report.Comparison {
 	plan := e.Plan
 	c := report.Comparison{
-		ID: id, Playbook: plan.Playbook, Question: plan.Question, Suite: plan.Suite, Versions: plan.Versions, Labels: plan.Labels, Dataset: plan.Dataset, Started: e.Started,
+		ID: id, Playbook: plan.Playbook, Question: plan.Question, Suite: plan.Suite, Session: plan.Session, Versions: plan.Versions, Labels: plan.Labels, Dataset: plan.Dataset, Started: e.Started,
 		Grade: plan.Mode.Describe(), Checks: append([]scoring.Check{}, e.Guard().Checks...),
 		Answers: e.Slots(), Graded: e.Graded(), Reused: e.Reused, Finished: e.Finished, Bill: e.Bill,
 		Result: e.Result, Steadiness: e.Steadiness, Overruled: len(e.Overrules), ToReview: e.ToReview, Trouble: e.Stopped,
@@ -44,6 +44,10 @@ func SummariseComparison(id string, e *evaluation.State) report.Comparison {
 	}
 	warn(plan.LeftOut > 0, "Left out, with nothing to grade an answer by: %s.", domain.Count(plan.LeftOut, "case"))
 	warn(len(c.Checks) < len(plan.Guard.Checks), "The agent reports no sources, so claim_source is off on both sides.")
+	warn(e.BrokenAside > 0, "Broken, though they do not decide the verdict: %s.", domain.Count(e.BrokenAside, "training or excluded case"))
+	if side := e.Baseline; side != nil {
+		c.Summary = fmt.Sprintf("The playbook as it is passes %s of %s.", domain.Percent(side.PassRate), domain.Count(side.Answers, "answer"))
+	}
 	r := e.Result
 	if r == nil {
 		return c

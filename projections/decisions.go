@@ -18,6 +18,7 @@ import (
 	"pawl/domain/playbook"
 	"pawl/domain/request"
 	"pawl/domain/resource"
+	"pawl/domain/session"
 	"pawl/domain/suggestion"
 	"pawl/domain/suite"
 	"pawl/domain/topic"
@@ -39,6 +40,7 @@ var Machines = []*domain.Definition{
 	playbook.Machine.Definition,
 	request.Machine.Definition,
 	resource.Machine.Definition,
+	session.Machine.Definition,
 	suggestion.Machine.Definition,
 	suite.Machine.Definition,
 	topic.Machine.Definition,
@@ -62,7 +64,7 @@ func OpenDecisions(ctx context.Context, dir string, log *eventstore.Log) (*Decis
 		d.machines[machine.Name] = machine
 	}
 	var err error
-	d.Runner, err = openRunner(ctx, "decisions", filepath.Join(dir, "decisions.db"), eventsSchema+dueSchema+directorySchema+comparisonsSchema+lineageSchema+shelvesSchema, log, d.project)
+	d.Runner, err = openRunner(ctx, "decisions", filepath.Join(dir, "decisions.db"), eventsSchema+dueSchema+directorySchema+comparisonsSchema+lineageSchema+sessionsSchema+shelvesSchema, log, d.project)
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +108,7 @@ func (d *Decisions) project(ctx context.Context, b *batch, entries []eventstore.
 		projectDue(b, stream, snapshot.State)
 		projectDirectory(b, stream, snapshot.State)
 		projectComparison(b, stream, snapshot.State)
+		projectSession(b, stream, snapshot.State)
 		projectLineage(b, stream, snapshot.State, isNew[stream])
 	}
 	return func() {

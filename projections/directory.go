@@ -48,12 +48,13 @@ type DatasetSummary struct {
 	Holdout int     `json:"holdout"`
 	Share   float64 `json:"holdout_share" doc:"Of the cases that are added next"`
 	Grade   string  `json:"grade" enum:"auto,equals,contains,judge"`
+	dataset.Helper
 }
 
 // SummariseDataset returns a dataset's line in a listing.
 func SummariseDataset(name string, s *dataset.State) DatasetSummary {
 	train, holdout := s.Count()
-	return DatasetSummary{Name: name, Version: s.Version, Cases: train + holdout, Train: train, Holdout: holdout, Share: s.Draw.Share, Grade: string(s.Mode)}
+	return DatasetSummary{Name: name, Version: s.Version, Cases: train + holdout, Train: train, Holdout: holdout, Share: s.Draw.Share, Grade: string(s.Mode), Helper: s.Helper}
 }
 
 func projectDirectory(b *batch, stream domain.Stream, state any) {

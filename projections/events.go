@@ -12,15 +12,16 @@ import (
 const eventsSchema = `
 CREATE TABLE events (
 	position INTEGER PRIMARY KEY, subject TEXT NOT NULL, number INTEGER NOT NULL, hash TEXT NOT NULL,
-	workspace TEXT NOT NULL, playbook TEXT NOT NULL, type TEXT NOT NULL, body BLOB NOT NULL);
+	workspace TEXT NOT NULL, playbook TEXT NOT NULL, session TEXT NOT NULL, type TEXT NOT NULL, body BLOB NOT NULL);
 CREATE INDEX events_by_subject ON events (subject);
 CREATE INDEX events_by_type ON events (workspace, type);
 CREATE INDEX events_by_playbook ON events (workspace, playbook, type);
+CREATE INDEX events_by_session ON events (session, workspace, type) WHERE session != '';
 `
 
 func projectEvent(b *batch, entry eventstore.Entry, envelope eventstore.Envelope) {
-	b.exec("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		entry.Position, entry.Subject, entry.Number, entry.Hash, entry.Workspace(), envelope.Playbook, envelope.Type, entry.Data)
+	b.exec("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		entry.Position, entry.Subject, entry.Number, entry.Hash, entry.Workspace(), envelope.Playbook, envelope.Session, envelope.Type, entry.Data)
 }
 
 // maxPageBytes ends a page early, once its items are this large.
@@ -31,6 +32,7 @@ type EventFilter struct {
 	Workspaces []string
 	Types      []string
 	Playbook   string // empty for all
+	Session    string // likewise; it outranks the playbook
 	After      uint64
 	Limit      int
 }
@@ -63,7 +65,9 @@ func (d *Decisions) Events(ctx context.Context, filter EventFilter) (events []Ev
 	// Each workspace and type offers its own next few from an index, so a page
 	// costs the same however rare its events are.
 	from, args := "events_by_type WHERE", []any{list(filter.Workspaces), list(filter.Types), filter.After, filter.Limit + 1}
-	if filter.Playbook != "" {
+	if filter.Session != "" {
+		from, args = "events_by_session WHERE session = ?5 AND session != '' AND", append(args, filter.Session)
+	} else if filter.Playbook != "" {
 		from, args = "events_by_playbook WHERE playbook = ?5 AND", append(args, filter.Playbook)
 	}
 	query := `SELECT position, body FROM events WHERE position IN (

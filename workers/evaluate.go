@@ -42,14 +42,14 @@ func (w *Worker) evaluate(s shift, call handlers.Call, id string) error {
 		}
 	}
 	lessons, book := new(calls.Lessons), projections.Book{Workspace: call.Caller.Workspace, Name: plan.Playbook}
-	if !plan.Compares() && job.State.Stopped == "" { // a cancelled check must not displace its successor's answers
+	if plan.Checks() && job.State.Stopped == "" { // a cancelled check must not displace its successor's answers
 		lessons = w.lessons.of(book, id)
 	}
 
 	state := job.State
 	err = pump(w, s, lanes, func(ended []outcome, room int) (map[int]model.Claim, bool, error) {
 		for _, o := range ended {
-			if step.Answers = append(step.Answers, o.kept); !plan.Compares() {
+			if step.Answers = append(step.Answers, o.kept); plan.Checks() {
 				lessons.Add(o.attempt)
 			}
 		}
@@ -112,7 +112,7 @@ func keep(a calls.Attempt, state *evaluation.State, slot int) evaluation.Answer 
 			continue
 		}
 		fault := evaluation.Fault{Check: finding.Check}
-		if !state.Plan.Compares() {
+		if state.Plan.Checks() {
 			fault.Reason = finding.Reason
 		}
 		answer.Faults = append(answer.Faults, fault)

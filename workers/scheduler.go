@@ -15,6 +15,7 @@ import (
 	"pawl/domain/errand"
 	"pawl/domain/evaluation"
 	"pawl/domain/playbook"
+	"pawl/domain/session"
 	"pawl/domain/suite"
 	"pawl/domain/trail"
 	"pawl/handlers"
@@ -138,6 +139,8 @@ func (w *Worker) do(s shift, job projections.Job) (err error) {
 		err = w.cut(s.stop, call)
 	case trail.WipeTask:
 		err = w.service.Wipe(s.stop, job.Workspace)
+	case session.Task:
+		_, err = handlers.ExpireSession.Do(s.stop, w.service, call, &ref)
 	case suite.Task:
 		_, err = handlers.StartDueSuites.Do(s.stop, w.service, call, &ref)
 	case playbook.CheckTask:

@@ -28,6 +28,14 @@ type Procedure struct {
 // Idea reports whether the suggestion is a procedure that too few answers show.
 func (s Suggestion) Idea() bool { return s.Skill != nil && s.Answers() < AnswersForSkill }
 
+// Texts returns what the suggestion takes out and what it puts in.
+func (s Suggestion) Texts() (before, after string) {
+	if s.Skill != nil {
+		return "", s.Skill.Body
+	}
+	return s.Change.Texts()
+}
+
 // SuggestSkills adds the procedures that hold to a report, and lists the others.
 func (d Desk) SuggestSkills(r *Report, procedures []Procedure) {
 	for _, p := range procedures[:min(len(procedures), MaxProposals)] {

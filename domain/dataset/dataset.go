@@ -16,6 +16,7 @@ import (
 var Machine = domain.NewMachine("dataset", map[string]event{
 	"revised":     Revised{},
 	"cases_added": CasesAdded{},
+	"helper_set":  HelperSet{},
 })
 
 type event = domain.Event[State]
@@ -25,6 +26,7 @@ type State struct {
 	Version int
 	Mode    scoring.Mode
 	Draw    Draw
+	Helper  Helper
 	Entries []Entry
 	Chunks  []Chunk
 }

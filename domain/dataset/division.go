@@ -114,3 +114,12 @@ func (s *State) HeldOutRuns() (hashes []string) {
 	}
 	return hashes
 }
+
+// Hashes returns the hashes of some cases' questions.
+func (s *State) Hashes(numbers []int) map[string]bool {
+	hashes := map[string]bool{}
+	for _, number := range numbers {
+		hashes[s.Entries[number-1].Input] = true
+	}
+	return hashes
+}

@@ -3,7 +3,6 @@ package dataset
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 
 	"pawl/domain"
 	"pawl/domain/scoring"
@@ -21,6 +20,7 @@ type Import struct {
 	Mode    scoring.Mode // empty to keep
 	Share   *float64     // of the new cases to hold out; nil to keep
 	Replace bool         // also remove the cases that are not among these
+	Remove  []int        // or just these
 
 	Digest func(kind, text string) string
 	Seal   func(text []byte) domain.Sealed
@@ -43,30 +43,16 @@ type newcomer struct {
 
 // Decide implements domain.Command.
 func (c Import) Decide(s *State, _ domain.Env) ([]event, error) {
-	switch {
-	case len(c.Cases) == 0:
+	if len(c.Cases) == 0 {
 		return nil, domain.Invalid.Errorf("no_cases", "the file holds no cases")
-	case c.Mode != "" && !slices.Contains(scoring.Modes, c.Mode):
-		return nil, domain.BadField("grade", "must be auto, equals, contains or judge")
-	case c.Share != nil && !(*c.Share >= 0 && *c.Share <= 1): // NaN too
-		return nil, domain.BadField("holdout", "must be a share from 0 to 1, such as 0.5")
 	}
 	newcomers, absent, err := c.sift(s)
-	if err != nil {
-		return nil, err
-	}
-	revised := Revised{Version: s.Version + 1, Mode: cmp.Or(c.Mode, s.Mode, scoring.Auto), Draw: s.Draw}
-	if s.Version == 0 {
-		revised.Draw.Share = 0.5
-	}
-	if c.Share != nil && *c.Share != revised.Draw.Share {
-		revised.Draw = Draw{Share: *c.Share}
-	}
 	if c.Replace {
-		revised.Removed = absent
+		c.Remove = absent
 	}
-	if len(newcomers)+len(revised.Removed) == 0 && revised.Mode == s.Mode && revised.Draw == s.Draw {
-		return nil, nil
+	revised, invalid := Revise{Mode: c.Mode, Share: c.Share, Removed: c.Remove}.event(s)
+	if err = cmp.Or(invalid, err); err != nil || len(newcomers) == 0 && !revised.changes(s) {
+		return nil, err
 	}
 	revised.Draw.assign(newcomers, s.Entries)
 

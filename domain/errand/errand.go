@@ -6,6 +6,7 @@
 package errand
 
 import (
+	"cmp"
 	"maps"
 
 	"pawl/domain"
@@ -35,6 +36,7 @@ const (
 	Improve Kind = "improve" // suggestions for a playbook
 	Verify  Kind = "verify"  // findings on a person's edits
 	Revise  Kind = "revise"  // a new text for a skill or a context file
+	Classify Kind = "classify" // the causes of bad conversations
 	Index   Kind = "index"   // vectors for a knowledge base's passages
 )
 
@@ -107,6 +109,15 @@ func (s *State) Trouble() string {
 	return s.Outcomes[s.Groups].Trouble
 }
 
+// AnyTrouble is the first reason why any call came to nothing, or is empty.
+func (s *State) AnyTrouble() string {
+	trouble := s.Stopped
+	for call := range s.Groups + 1 {
+		trouble = cmp.Or(trouble, s.Outcomes[call].Trouble)
+	}
+	return trouble
+}
+
 // Request asks for a helper.
 type Request Requested
 
@@ -115,15 +126,17 @@ func (c Request) Decide(*State, domain.Env) ([]event, error) { return []event{Re
 
 // Requested records what the helper will be shown, and the price that was agreed.
 type Requested struct {
-	Kind     Kind          `json:"kind" enum:"cases,improve,verify,revise,index"`
+	Kind     Kind          `json:"kind" enum:"cases,improve,verify,revise,classify,index"`
 	Playbook string        `json:"playbook,omitempty" doc:"Whose budget pays; absent for a skill or a context file"`
 	Resource string        `json:"resource,omitempty" doc:"The skill, context file or knowledge base, as KIND/NAME"`
 	Dataset  string        `json:"dataset,omitempty"`
+	Session  string        `json:"session,omitempty"`
 	Model    string        `json:"model"`
 	Brief    domain.Sealed `json:"brief" doc:"Sealed under the job's own key, like all that comes of it"`
 	Sources  []string      `json:"sources,omitempty" doc:"The keys of the text in the brief. Destroying any of them destroys the job's"`
 	Seen     []string      `json:"seen,omitempty" doc:"Keyed hashes of the questions and runs in the brief, which can measure nothing that comes of it"`
 	Answers  int           `json:"answers" doc:"How many the brief holds"`
+	Tested   bool          `json:"tested,omitempty" doc:"The brief holds results on training cases"`
 	Groups   int           `json:"groups"`
 	Writes   bool          `json:"writes" doc:"One more call follows those that read the groups"`
 	Quote    model.Quote   `json:"quote"`

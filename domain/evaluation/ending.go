@@ -6,6 +6,7 @@ import (
 	"pawl/domain"
 	"pawl/domain/comparison"
 	"pawl/domain/model"
+	"pawl/domain/scoring"
 )
 
 // Stop gives up the slots that are not claimed yet, if it has a reason. Calls under way are still recorded.
@@ -29,13 +30,18 @@ func (e Stopped) Apply(s *State, _ domain.Env) { s.Stopped = e.Reason }
 
 // Findings is what a comparison found. A check has none: its playbook judges it.
 type Findings struct {
-	Result     *comparison.Result     `json:"comparison,omitempty"`
-	Steadiness *comparison.Steadiness `json:"steadiness,omitempty"`
-	ToReview   int                    `json:"to_review,omitempty" doc:"Cases that wait for a person"`
+	Result      *comparison.Result     `json:"comparison,omitempty"`
+	Steadiness  *comparison.Steadiness `json:"steadiness,omitempty"`
+	Baseline    *comparison.Side       `json:"baseline,omitempty"`
+	BrokenAside int                    `json:"broken_aside,omitempty" doc:"Confirmed breaks among the cases that decide nothing"`
+	ToReview    int                    `json:"to_review,omitempty" doc:"Cases that wait for a person"`
 }
 
 // pairs returns the first pass and the repeats, with people's grades in place of the scorers'.
 func (s *State) pairs(answers []Answer, overrules map[int]Overrule) (first, repeats []comparison.Pair) {
+	if !s.Plan.Compares() {
+		return nil, nil
+	}
 	pairs := make([]comparison.Pair, len(s.Rounds))
 	for round := range pairs {
 		pairs[round] = s.pair(round, s.standing(answers[2*round], overrules), s.standing(answers[2*round+1], overrules))
@@ -47,15 +53,27 @@ func (s *State) pairs(answers []Answer, overrules map[int]Overrule) (first, repe
 }
 
 func (s *State) find(overrules map[int]Overrule) (f Findings) {
+	answers := s.Answers()
+	if s.Plan.Question == Baseline {
+		grades := make([]scoring.Grade, len(answers))
+		for i, answer := range answers {
+			grades[i] = s.standing(answer, overrules)
+		}
+		f.Baseline = new(comparison.Summarise(grades))
+	}
 	if !s.Plan.Compares() {
 		return f
 	}
-	answers := s.Answers()
 	first, repeats := s.pairs(answers, overrules)
 	if s.Plan.stopsEarly() {
 		f.Result = new(comparison.Decide(s.design(), first))
 	} else {
 		aside, design := func(p comparison.Pair) bool { return s.Plan.aside(p.Case) }, s.design()
+		for _, c := range comparison.Changes(first, repeats) {
+			if c.Broken && c.Confirmed && s.Plan.aside(c.Case) {
+				f.BrokenAside++
+			}
+		}
 		design.Pairs = s.Plan.Deciding()
 		f.Result = new(comparison.Assess(design, slices.DeleteFunc(first, aside), slices.DeleteFunc(repeats, aside), s.Stopped != ""))
 	}
@@ -68,6 +86,12 @@ func (s *State) find(overrules map[int]Overrule) (f Findings) {
 		f.ToReview = len(s.toReview(answers, overrules))
 	}
 	return f
+}
+
+// Pairs returns every pair, repeats included.
+func (s *State) Pairs() []comparison.Pair {
+	first, repeats := s.pairs(s.Answers(), s.Overrules)
+	return slices.Concat(first, repeats)
 }
 
 // Whole is the result that a finished comparison would have if no case were set aside.

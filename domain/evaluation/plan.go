@@ -16,12 +16,13 @@ const (
 	Verdict    Question = "verdict"    // what changed, with differences asked again
 	Promote    Question = "promote"    // only whether the candidate is proved better
 	Steadiness Question = "steadiness" // how one version varies, asked everything twice
+	Baseline   Question = "baseline"   // how one version answers, for a session to learn from
 )
 
 // Plan fixes everything that the result depends on.
 type Plan struct {
 	Playbook       string           `json:"playbook"`
-	Question       Question         `json:"question,omitempty" enum:"verdict,promote,steadiness" doc:"Absent in a check or a shadow test"`
+	Question       Question         `json:"question,omitempty" enum:"verdict,promote,steadiness,baseline" doc:"Absent in a check or a shadow test"`
 	Suite          string           `json:"suite,omitempty"`
 	Versions       []int            `json:"versions" doc:"The incumbent, then the candidate if there is one"`
 	HouseVersion   int              `json:"house_version,omitempty" doc:"Of the house playbook that they add to, if they do"`
@@ -43,6 +44,7 @@ type Plan struct {
 
 // Tryout is the rest of the plan when what is tested is not published: suggestions, or a proposed skill or context file.
 type Tryout struct {
+	Session   string         `json:"session,omitempty"`
 	Labels    []string       `json:"labels,omitempty" doc:"Each side's base, and what it carries"`
 	Variants  *domain.Sealed `json:"variants,omitempty" doc:"The content of the sides, under the job's own key"`
 	Sources   []string       `json:"sources,omitempty" doc:"The keys of the text in them. Destroying any of them destroys the job's"`
@@ -90,6 +92,9 @@ func (p Plan) Deciding() int { return len(slices.DeleteFunc(slices.Clone(p.Round
 
 // Compares reports whether there are two sides.
 func (p Plan) Compares() bool { return len(p.Versions) == 2 }
+
+// Checks reports whether this is autopilot's check of the live version.
+func (p Plan) Checks() bool { return !p.Compares() && !p.Ordinary() }
 
 // Ordinary reports whether this is a person's or a suite's test. Only those keep their answers.
 func (p Plan) Ordinary() bool { return p.Question != "" }

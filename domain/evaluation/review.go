@@ -143,7 +143,7 @@ func Reusable(plan Plan, earlier []*State, now time.Time) []Answer {
 	for round, number := range plan.Rounds {
 		if answers := byCase[number]; len(answers) > 0 {
 			was := answers[0]
-			reused = append(reused, Answer{Slot: 2 * round, Grade: was.Grade, Faults: was.Faults, Cost: was.Cost, LatencyMS: was.LatencyMS, Text: was.Text, Reused: true})
+			reused = append(reused, Answer{Slot: len(plan.Versions) * round, Grade: was.Grade, Faults: was.Faults, Cost: was.Cost, LatencyMS: was.LatencyMS, Text: was.Text, Reused: true})
 			byCase[number] = answers[1:]
 		}
 	}

@@ -101,8 +101,8 @@ func (s Set) Specifics() []screen.Case {
 	return cases
 }
 
-// find returns the item that a model means, by its label in any case or by its run's id.
-func (s Set) find(label string) (Item, bool) {
+// Find returns the item that a model means, by its label in any case or by its run's id.
+func (s Set) Find(label string) (Item, bool) {
 	label = strings.Join(strings.Fields(label), " ")
 	i := slices.IndexFunc(s, func(item Item) bool {
 		return strings.EqualFold(item.Label, label) || item.Run != "" && item.Run == label

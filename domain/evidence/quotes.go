@@ -41,7 +41,7 @@ func (s Set) Check(citations []Citation) Support {
 	support := Support{Quotes: []Quote{}, Why: map[string]int{}}
 	for _, citation := range citations {
 		text := strings.TrimSpace(citation.Quote)
-		item, read := s.find(citation.Label)
+		item, read := s.Find(citation.Label)
 		where := slices.IndexFunc(item.texts(), func(said *string) bool { return text != "" && strings.Contains(*said, text) })
 		quote := Quote{Label: item.Label, Source: item.Source, Question: fmt.Sprintf("%.*s", maxQuestion, item.Question), Text: text, InAnswer: where == 0}
 		var why string

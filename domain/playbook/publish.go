@@ -60,7 +60,8 @@ func (e DraftEdited) Apply(s *State, _ domain.Env) {
 
 // Publish copies an edited draft into the next version.
 type Publish struct {
-	Revision  int // 0 for whatever the draft holds
+	Origin    Origin // FromSession, or by default FromDraft
+	Revision  int    // 0 for whatever the draft holds
 	Rationale string
 	WinRate   stats.Record
 }
@@ -71,7 +72,7 @@ func (c Publish) Decide(s *State, env domain.Env) ([]event, error) {
 	if err != nil || !s.Draft.Edited {
 		return nil, err
 	}
-	text := Text{Origin: FromDraft, Parent: s.Draft.Base, Content: s.Draft.Content, Rationale: cmp.Or(c.Rationale, "The draft was published.")}
+	text := Text{Origin: cmp.Or(c.Origin, FromDraft), Parent: s.Draft.Base, Content: s.Draft.Content, Rationale: cmp.Or(c.Rationale, "The draft was published.")}
 	return s.publish(text, "published from the draft", c.WinRate, env), nil
 }
 
@@ -139,7 +140,7 @@ type VersionPublished struct {
 // Apply implements domain.Event.
 func (e VersionPublished) Apply(s *State, env domain.Env) {
 	v := s.add(e.Text, "Published. Production is pinned, so it waits to be promoted.", env)
-	if e.Origin == FromDraft {
+	if e.Origin == FromDraft || e.Origin == FromSession {
 		s.Draft.Edited = false
 	}
 	s.Draft.follow(v)

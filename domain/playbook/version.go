@@ -39,6 +39,7 @@ type Origin string
 const (
 	FromFile       Origin = "file"
 	FromDraft      Origin = "draft"
+	FromSession    Origin = "session"
 	FromAutopilot  Origin = "autopilot"
 	FromSubmission Origin = "submitted"
 	FromHouse      Origin = "house" // the empty addition that a workspace starts with
@@ -47,7 +48,7 @@ const (
 // Text is the part of a version that never changes.
 type Text struct {
 	Number    int     `json:"version"`
-	Origin    Origin  `json:"origin" enum:"file,draft,autopilot,submitted,house"`
+	Origin    Origin  `json:"origin" enum:"file,draft,session,autopilot,submitted,house"`
 	Parent    int     `json:"parent,omitempty"`
 	Rationale string  `json:"rationale"`
 	Content   Content `json:"content"`

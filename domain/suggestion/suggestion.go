@@ -48,9 +48,11 @@ type State struct {
 
 // Entry is what is known of a suggestion without opening it.
 type Entry struct {
-	Index       int    `json:"index" doc:"Its place in its request's report"`
-	Fingerprint string `json:"fingerprint" doc:"A keyed hash of what it does"`
-	Idea        bool   `json:"idea,omitempty" doc:"A procedure seen too seldom to be suggested as a skill"`
+	Index       int            `json:"index" doc:"Its place in its request's report"`
+	Fingerprint string         `json:"fingerprint" doc:"A keyed hash of what it does"`
+	Idea        bool           `json:"idea,omitempty" doc:"A procedure seen too seldom to be suggested as a skill"`
+	Session     string         `json:"session,omitempty"`
+	Wording     *domain.Sealed `json:"wording,omitempty" doc:"A person's, in which its session tested it"`
 }
 
 // Item is one suggestion.

@@ -16,8 +16,9 @@ import (
 type Comparison struct {
 	ID       string              `json:"id"`
 	Playbook string              `json:"playbook"`
-	Question evaluation.Question `json:"question" enum:"verdict,promote,steadiness"`
+	Question evaluation.Question `json:"question" enum:"verdict,promote,steadiness,baseline"`
 	Suite    string              `json:"suite,omitempty"`
+	Session  string              `json:"session,omitempty"`
 	Versions []int               `json:"versions" doc:"The incumbent and the candidate"`
 	Labels   []string            `json:"labels,omitempty" doc:"In a check of suggestions, each side's base and what it carries"`
 	Dataset  string              `json:"dataset"`

@@ -40,6 +40,7 @@ func (s *session) events() *cobra.Command {
 		return each(s, handlers.ListEvents, &query, &query.Paging, sayEvent)
 	})
 	c.Flags().StringVar(&query.Playbook, "playbook", "", "only those of this playbook")
+	c.Flags().StringVar(&query.Session, "session", "", "only those of this improvement session")
 	c.Flags().StringVar(&query.Type, "type", "", "only these types or state machines, with commas between")
 	c.Flags().Uint64Var(&after, "after", 0, "start after this position")
 	c.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing them as they happen")

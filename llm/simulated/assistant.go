@@ -81,6 +81,19 @@ func readGroup(material string) string {
 	return encode(object{"patterns": patterns})
 }
 
+// classify blames the playbook where a comment corrects the answer, and missing knowledge where it only complains.
+func classify(material string) string {
+	conversations := []object{}
+	for _, i := range itemsIn(material) {
+		sorted := object{"label": i.Label, "cause": "playbook", "what_went_wrong": "The answer left out what it should have said."}
+		if i.facts() == "" {
+			sorted["cause"], sorted["missing_topic"], sorted["what_went_wrong"] = "knowledge", topicOf(i.Question), "Nothing says what the answer is."
+		}
+		conversations = append(conversations, sorted)
+	}
+	return encode(object{"conversations": conversations})
+}
+
 // improve adds the guidance that the instructions lack.
 func improve(material string) string {
 	changes := []object{}

@@ -69,6 +69,8 @@ func (m *Model) Reply(system, user string) string {
 		return judge(user)
 	case strings.Contains(schema, `"patterns"`):
 		return readGroup(user)
+	case strings.Contains(schema, `"conversations"`):
+		return classify(user)
 	case strings.Contains(schema, `"findings"`):
 		return verify(user)
 	case strings.Contains(schema, `"new_skills"`):

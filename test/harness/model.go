@@ -30,6 +30,7 @@ const (
 	Writer    Part = "writer"
 	Author    Part = "author"
 	Embedder  Part = "embedder"
+	Classifier Part = "classifier"
 	Reader    Part = "reader"
 	Assistant Part = "assistant"
 )
@@ -192,6 +193,8 @@ func promptOf(body []byte) Prompt {
 		prompt.Part = Judge
 	case strings.Contains(schema, `"patterns"`):
 		prompt.Part = Reader
+	case strings.Contains(schema, `"conversations"`):
+		prompt.Part = Classifier
 	case strings.Contains(schema, `"rationale"`):
 		prompt.Part = Assistant
 	case strings.Contains(schema, `"instructions"`):
