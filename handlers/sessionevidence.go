@@ -1,15 +1,14 @@
 package handlers
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"pawl/calls"
 	"pawl/domain/dataset"
 	"pawl/domain/run"
-	"pawl/domain/scoring"
 	"pawl/domain/session"
+	"pawl/domain/topic"
 )
 
 // pinnedRun is a conversation of a session's evidence that can still be read.
@@ -67,14 +66,20 @@ func (s sitting) lessons(division dataset.Division) (*dossier, error) {
 	return d, err
 }
 
-// fileTopics groups the conversations that missed knowledge.
+// fileTopics puts the conversations that missed knowledge in their topics. Those of a topic that a document has covered since are no longer missing.
 func (s sitting) fileTopics(u *session.Understanding, pinned []pinnedRun, diagnoses map[string]calls.Diagnosis) error {
+	pinned = slices.DeleteFunc(slices.Clone(pinned), func(r pinnedRun) bool { return u.Classes[r.key] != session.MissingKnowledge })
+	gaps := make([]Gap, len(pinned))
+	for i, r := range pinned {
+		question, _, _ := r.Input.Question()
+		gaps[i] = Gap{Question: question, Run: r.ID, Key: r.story.Run.Key, Title: diagnoses[r.key].Topic}
+	}
+	ids, err := s.tx.noteGaps(s.name, gaps)
 	u.Topics = map[string]string{}
-	for _, r := range pinned {
-		if u.Classes[r.key] == session.MissingKnowledge {
-			question, _, _ := r.Input.Question()
-			u.Topics[r.key] = s.tx.pseudonyms().Digest("topic", scoring.Fold(cmp.Or(diagnoses[r.key].Topic, question)))
+	for i, id := range ids {
+		if u.Topics[pinned[i].key] = id; s.tx.topicStanding(s.name, id).Status == topic.Covered {
+			u.Classes[pinned[i].key], u.Topics[pinned[i].key] = session.Covered, ""
 		}
 	}
-	return nil
+	return err
 }

@@ -129,8 +129,8 @@ var ListSessionEvidence = define(Spec{
 	return page, cmp.Or(err, failure)
 })
 
-// Question is a pinned case, and its part in one attempt.
-type Question struct {
+// PinnedQuestion is a pinned case, and its part in one attempt.
+type PinnedQuestion struct {
 	dataset.Numbered
 	Part string `json:"part" enum:"held_out,training,excluded"`
 }
@@ -139,7 +139,7 @@ type Question struct {
 var ListSessionQuestions = define(Spec{
 	Name: "list_session_questions", Route: "GET /v1/playbooks/{name}/improvements/{id}/questions", Needs: access.Read, Also: withRuns,
 	Summary: "List the session's pinned questions, marked as training or held out in one attempt",
-}, func(tx *Tx, in *SessionPage) (page Page[Question], err error) {
+}, func(tx *Tx, in *SessionPage) (page Page[PinnedQuestion], err error) {
 	s, err := tx.sitting(in.SessionRef)
 	after, badCursor := in.number()
 	if err = cmp.Or(err, badCursor); err != nil {
@@ -148,9 +148,9 @@ var ListSessionQuestions = define(Spec{
 	round, err := s.round(in.Round)
 	division, failure := s.draw(round)
 	cases, unread := tx.dataset(s.Pin.Dataset).state().Cases(dataset.Span{Version: s.Pin.DatasetVersion, After: after, Limit: in.size() + 1}, tx.unseal)
-	var questions []Question
+	var questions []PinnedQuestion
 	for _, c := range cases {
-		q := Question{Numbered: c, Part: evaluation.Training}
+		q := PinnedQuestion{Numbered: c, Part: evaluation.Training}
 		if _, held := slices.BinarySearch(division.HeldOut, c.Number); held {
 			q.Part = evaluation.HeldOut
 		} else if !c.Gradable() || slices.Contains(division.Excluded, c.Number) {
@@ -159,7 +159,7 @@ var ListSessionQuestions = define(Spec{
 		q.Split = "" // the dataset's own side means nothing here
 		questions = append(questions, q)
 	}
-	return pageOf(questions, in.Paging, func(last Question) string { return fmt.Sprint(last.Number) }), cmp.Or(tx.mayUseChosen(s.Pin.Dataset), err, failure, unread)
+	return pageOf(questions, in.Paging, func(last PinnedQuestion) string { return fmt.Sprint(last.Number) }), cmp.Or(tx.mayUseChosen(s.Pin.Dataset), err, failure, unread)
 })
 
 // Hunk is one of a session's changes.

@@ -157,5 +157,5 @@ var TryOverlay = define(Spec{Name: "try_overlay", Needs: access.Work}, func(tx *
 	}
 	label := fmt.Sprintf("v%d", live.Number)
 	sides := variants{Sides: []playbook.Content{live.Content, live.Content}, Overlay: &in.Overlay}
-	return tx.tryOut(in.Name, tryout{variants: sides, labels: [2]string{label, label + " with the passage"}, base: live.Number}, in.TryoutRequest)
+	return tx.tryOut(in.Name, tryout{variants: sides, labels: []string{label, label + " with the passage"}, base: live.Number}, in.TryoutRequest)
 })

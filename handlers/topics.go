@@ -22,6 +22,10 @@ func (tx *Tx) topics(name string) instance[topic.State] {
 	return open(tx, topic.Machine, tx.Caller.Workspace, name)
 }
 
+func (tx *Tx) topicStanding(name, id string) topic.Decision {
+	return tx.topics(name).state().Standing(id, func(c topic.Cover) int { return tx.base(c.Base).state().Documents[c.Document].Created })
+}
+
 // Topic is similar questions that a playbook's knowledge did not answer.
 type Topic struct {
 	projections.TopicCount
@@ -48,7 +52,7 @@ func (tx *Tx) standingTopics(name, id string) (topics []Topic, err error) {
 	}
 	counts, err := tx.service.Runs.Topics(tx.ctx, tx.book(name), id)
 	for _, count := range counts {
-		d := tx.topics(name).state().Standing(count.ID, func(c topic.Cover) int { return tx.base(c.Base).state().Documents[c.Document].Created })
+		d := tx.topicStanding(name, count.ID)
 		topics = append(topics, Topic{TopicCount: count, Status: d.Status, CoveredBy: d.Cover})
 	}
 	return topics, err

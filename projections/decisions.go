@@ -112,8 +112,8 @@ func (d *Decisions) project(ctx context.Context, b *batch, entries []eventstore.
 		projectLineage(b, stream, snapshot.State, isNew[stream])
 	}
 	return func() {
+		d.states.put(touched)
 		for stream, snapshot := range touched {
-			d.states.put(stream, snapshot)
 			d.credentials.project(stream, snapshot.State)
 		}
 	}, nil

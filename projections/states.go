@@ -74,7 +74,7 @@ func (d *Decisions) Snapshot(ctx context.Context, stream domain.Stream) (*Snapsh
 	if err := d.fold(ctx, stream, snapshot, Moment{}); err != nil {
 		return nil, err
 	}
-	d.states.put(stream, snapshot)
+	d.states.put(map[domain.Stream]*Snapshot{stream: snapshot})
 	return snapshot, nil
 }
 
@@ -123,9 +123,16 @@ func (c *stateCache) get(stream domain.Stream) *Snapshot {
 	return c.snapshots[stream]
 }
 
-func (c *stateCache) put(stream domain.Stream, snapshot *Snapshot) {
+// put stores states all at once, so that a reader who sees one command's effect on a stream sees it on the others.
+func (c *stateCache) put(snapshots map[domain.Stream]*Snapshot) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	for stream, snapshot := range snapshots {
+		c.keep(stream, snapshot)
+	}
+}
+
+func (c *stateCache) keep(stream domain.Stream, snapshot *Snapshot) {
 	if c.snapshots == nil {
 		c.snapshots = map[domain.Stream]*Snapshot{}
 	}

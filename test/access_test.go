@@ -13,8 +13,8 @@ import (
 // furnished has something behind every route: a learned version, a draft, an environment, a rated run, a suite.
 type furnished struct {
 	*harness.Pawl
-	evaluation, comparison, writing, keyID, topic string
-	requests                                      map[string]string // by what they are about
+	evaluation, comparison, writing, keyID, topic, session string
+	requests                                               map[string]string // by what they are about
 }
 
 func furnish(t *testing.T) furnished {
@@ -40,7 +40,9 @@ func furnish(t *testing.T) furnished {
 		requests[kind] = p.Do("POST "+path+"/improve", object{"confirmed": true}).OK().Text("id")
 	}
 	p.Settle()
-	return furnished{p, p.Get(support).Text("versions.0.evaluation"), comparison, writing, keyID, topic, requests}
+	session := p.Do("POST "+support+"/improvements", object{"budget_usd": 1}).OK().Text("id")
+	p.Settle()
+	return furnished{p, p.Get(support).Text("versions.0.evaluation"), comparison, writing, keyID, topic, session, requests}
 }
 
 // route aims an operation at what is there.
@@ -51,6 +53,7 @@ func (f furnished) route(spec *handlers.Spec) string {
 		"runs/{id}", "runs/run-1", "keys/{id}", "keys/"+f.keyID, "evaluations/{id}", "evaluations/"+f.evaluation,
 		"comparisons/{id}", "comparisons/"+f.comparison, "written-cases/{id}", "written-cases/"+f.writing,
 		"suggestions/{id}", "suggestions/1", "requests/{id}", "requests/"+f.requests[strings.Split(spec.Route, "/")[2]],
+		"improvements/{id}", "improvements/"+f.session, "{number}", "1", "{hunk_id}", "1", "{topic_id}", f.topic,
 		"knowledge/{name}", "knowledge/help", "{document}", "refunds.md", "{topic}", f.topic,
 		"{name}", "spare", "{suite}", "regression", "{answer}", "1", "{environment}", "staging", "{version}", "2", "{person}", "ada",
 	).Replace(spec.Route)
@@ -88,7 +91,8 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 	admin := append([]string{"issue_key", "list_keys", "revoke_key", "put_member", "list_members", "remove_member", "erase_person"}, installation...)
 	admin = append(admin, "verify_history", "export_history", "get_retention")
 	unseen := []string{"get_run", "list_runs", "list_models", "list_endpoints", "list_compared_cases", "list_review",
-		"list_suggestions", "get_suggestion", "get_request", "get_skill_request", "get_skill_proposal", "get_context_file_request", "get_context_file_proposal"}
+		"get_session", "list_sessions", "list_open_sessions", "list_session_evidence", "list_session_questions", "list_session_changes",
+		"estimate_session", "estimate_step", "estimate_attribution", "list_suggestions", "get_suggestion", "get_request", "get_skill_request", "get_skill_proposal", "get_context_file_request", "get_context_file_proposal"}
 	refusals := map[string]func(*handlers.Spec) bool{
 		"runtime": func(s *handlers.Spec) bool { return !slices.Contains(runtime, s.Name) },
 		"viewer": func(s *handlers.Spec) bool {
@@ -115,12 +119,12 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 			for role, refused := range refusals {
 				if refused(spec) {
 					holders[role].Do(route, body).Refused(403, "forbidden")
-				} else if spec.Reads {
+				} else if spec.Reads && !strings.HasPrefix(spec.Name, "estimate_") { // each of those needs its own step
 					holders[role].Do(route, body).OK()
 				}
 			}
 			switch response := scoped.Do(route, body); {
-			case spec.Name == "list_playbooks":
+			case spec.Name == "list_playbooks" || spec.Name == "list_open_sessions":
 				response.Has(object{"items": []any{}})
 			case refusals["editor"](spec):
 				response.Refused(403, "forbidden")

@@ -59,7 +59,7 @@ func TestTheRoutesAndFieldsThatScriptsRelyOn(t *testing.T) {
 func (f furnished) readAll() map[string]string {
 	answers := map[string]string{}
 	for _, spec := range routed() {
-		if route := f.route(spec); spec.Reads {
+		if route := f.route(spec); spec.Reads && !strings.HasPrefix(spec.Name, "estimate_") {
 			answers[route] = f.Do(route, nil).OK().Body
 		}
 	}

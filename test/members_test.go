@@ -92,7 +92,7 @@ func TestAGuestReachesNothingBeyondTheirGrants(t *testing.T) {
 	guest := enrol(f.Caller, "bo", "guest",
 		grantOn("playbook/mine", "runs:report", "runs:view", "workspace:edit", "evals:run", "assistant:use"),
 		grantOn("dataset/mine", "workspace:edit"), grantOn("skill/mine", "skills:edit"), grantOn("context_file/mine", "context:edit"))
-	listings := map[string]bool{"list_playbooks": true, "list_datasets": true, "list_knowledge_bases": true, "list_skills": true, "list_context_files": true, "list_events": true}
+	listings := map[string]bool{"list_playbooks": true, "list_datasets": true, "list_knowledge_bases": true, "list_skills": true, "list_context_files": true, "list_events": true, "list_open_sessions": true}
 
 	f.Unchanged(func() {
 		for _, spec := range routed() {

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"cmp"
 	"encoding/json"
 
 	"pawl/domain"
@@ -46,12 +45,15 @@ func (c Import) Decide(s *State, _ domain.Env) ([]event, error) {
 	if len(c.Cases) == 0 {
 		return nil, domain.Invalid.Errorf("no_cases", "the file holds no cases")
 	}
+	revised, err := Revise{Mode: c.Mode, Share: c.Share, Removed: c.Remove}.event(s)
+	if err != nil {
+		return nil, err
+	}
 	newcomers, absent, err := c.sift(s)
 	if c.Replace {
-		c.Remove = absent
+		revised.Removed = absent
 	}
-	revised, invalid := Revise{Mode: c.Mode, Share: c.Share, Removed: c.Remove}.event(s)
-	if err = cmp.Or(invalid, err); err != nil || len(newcomers) == 0 && !revised.changes(s) {
+	if err != nil || len(newcomers) == 0 && !revised.changes(s) {
 		return nil, err
 	}
 	revised.Draw.assign(newcomers, s.Entries)

@@ -177,7 +177,7 @@ func TestWhatMayBeReused(t *testing.T) {
 		"nothing from another baseline":     {"other", []int{1}, 0, nil},
 	} {
 		var slots []int
-		for _, a := range Reusable(Plan{Baseline: test.baseline, Rounds: test.rounds}, []*State{earlier}, earlier.Started.Add(test.age)) {
+		for _, a := range Reusable(Plan{Versions: []int{1, 2}, Baseline: test.baseline, Rounds: test.rounds}, []*State{earlier}, earlier.Started.Add(test.age)) {
 			slots = append(slots, a.Slot)
 		}
 		if !slices.Equal(slots, test.slots) {

@@ -73,6 +73,9 @@ func (s *story) tell(ctx context.Context) error {
 	if err := s.liveUntil(ctx, storyDays); err != nil {
 		return err
 	}
+	if err := s.improveByHand(ctx); err != nil {
+		return err
+	}
 	return s.sumUp(ctx)
 }
 
@@ -166,7 +169,7 @@ var narrated = map[string]string{
 
 // narrate reads the new events, as any subscriber could.
 func (s *story) narrate(ctx context.Context) error {
-	page, err := api.Call(ctx, s.client, handlers.ListEvents, handlers.EventQuery{Paging: handlers.Paging{After: s.told}, Type: "playbook"})
+	page, err := api.Call(ctx, s.client, handlers.ListEvents, handlers.EventQuery{Paging: handlers.Paging{After: s.told}, Type: "playbook", Playbook: support.Name})
 	for _, event := range page.Items {
 		var e struct {
 			Type string
