@@ -23,7 +23,7 @@ import (
 	"pawl/llm"
 )
 
-var materialTemplate = template.Must(template.New("material").Funcs(template.FuncMap{"quote": quote}).Parse(prompt("material")))
+var materialTemplate = template.Must(template.New("material").Funcs(template.FuncMap{"quote": quote, "redact": sensitive.Redact}).Parse(prompt("material")))
 
 // Assistant turns evidence into proposed changes. It has no tools, and changes nothing.
 type Assistant struct {

@@ -50,6 +50,9 @@ func tidyTools(_, list string) (string, error) {
 
 func vetTools(c *Change, _ variant.Content, world World) *Refusal {
 	had, offered := splitTools(c.From), world.Tools[c.Target]
+	if same, _ := tidyTools("", c.From); c.To == same { // another order is no change
+		c.To = c.From
+	}
 	for _, name := range splitTools(c.To) {
 		i := slices.IndexFunc(offered, func(t RemoteTool) bool { return t.Name == name })
 		switch {

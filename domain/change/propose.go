@@ -148,7 +148,13 @@ func vetBinding(c *Change, _ variant.Content, world World) *Refusal {
 	return nil
 }
 
-var address = regexp.MustCompile(`(?i)\b(?:[a-z][a-z0-9+.-]*://|www\.|mailto:)[^\s<>"'\x60)\]]+|\b(?:[\w.+-]+@)?(?:[a-z0-9-]+\.)+(?:com|net|org|io|ai|co|dev|app|info|biz|xyz|example|test|gov|edu|ru|cn|uk)\b(?:/[^\s<>"'\x60)\]]*)?`)
+const restOfAddress = `[^\s<>"'\x60)\]]`
+
+// A bare host needs a known ending, or every file name would count.
+var address = regexp.MustCompile(`(?i)\b(?:[a-z][a-z0-9+.-]*://|www\.|mailto:)` + restOfAddress + `+` +
+	`|\b[\w.+-]+@(?:[a-z0-9-]+\.)+[a-z]{2,}` +
+	`|\b(?:\d{1,3}(?:\.\d{1,3}){3}|(?:[a-z0-9-]+\.)+(?:com|net|org|edu|gov|info|biz|app|dev|xyz|top|site|shop|online|example|test|` +
+	`ai|io|co|me|ly|tv|eu|us|ca|uk|de|fr|es|it|nl|ch|ru|cn|jp|kr|in|au|br))\b(?:/` + restOfAddress + `*)?`)
 
 // Redirects refuses a text that names an address which the present one does not.
 // Evidence is written by strangers, and must not be able to say where data or people are sent.

@@ -2,6 +2,7 @@ package change
 
 import (
 	"encoding/json"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -211,11 +212,14 @@ func tidySetting(name, value string) (string, error) {
 	return value, err
 }
 
-func tidyNumber(_, value string) (string, error) {
+func tidyNumber(target, value string) (string, error) {
 	number, err := strconv.ParseFloat(value, 64)
 	text, notFinite := json.Marshal(number)
 	if err != nil || notFinite != nil || number < 0 {
 		return "", domain.BadField("value", "must be a number, and not negative")
+	}
+	if _, name := option(target); name != "min_score" && name != "threshold" && number != math.Trunc(number) {
+		return "", domain.BadField("value", "must be a whole number")
 	}
 	return string(text), nil
 }

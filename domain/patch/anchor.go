@@ -9,10 +9,8 @@ import (
 )
 
 // The context on each side starts this long, and doubles until it tells a passage from its twins.
-const (
-	minContext = 32
-	maxContext = 4096
-)
+// It has no cap, or a twin in a long repeated section would stand in for a passage that was edited.
+const minContext = 32
 
 // edge stands for the start and the end of a text, so that those count as context.
 const edge = "\x00"
@@ -36,10 +34,10 @@ func At(text string, start, end int) Anchor {
 	}
 	padded, start, end := edge+text+edge, start+len(edge), end+len(edge)
 	once := func(s string) bool { return strings.Index(padded, s) == strings.LastIndex(padded, s) }
-	for size := minContext; size <= maxContext && (a.Before == "" || !once(a.Before+a.Passage)); size *= 2 {
+	for size := minContext; a.Before == "" || len(a.Before) < start && !once(a.Before+a.Passage); size *= 2 {
 		a.Before = padded[runeStart(padded, start-size):start]
 	}
-	for size := minContext; size <= maxContext && (a.After == "" || !once(a.Passage+a.After)); size *= 2 {
+	for size := minContext; a.After == "" || end+len(a.After) < len(padded) && !once(a.Passage+a.After); size *= 2 {
 		a.After = padded[end:runeStart(padded, end+size)]
 	}
 	return a
