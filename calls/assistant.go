@@ -37,6 +37,7 @@ type Assistant struct {
 	Results  []Results       `json:"results,omitempty"`
 	Avoid    []string        `json:"avoid,omitempty"` // changes that were turned down, or did not help
 	Note     string          `json:"note,omitempty"`  // from the person who asks
+	Steer    string          `json:"steer,omitempty"` // from a person, for one attempt of a session
 	Room     int             `json:"room"`            // bytes of evidence in one call
 
 	split  sync.Once

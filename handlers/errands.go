@@ -27,12 +27,12 @@ type errandKind struct {
 func kindOf(s *errand.State) errandKind {
 	assistant := func() calls.Helper { return new(calls.Assistant) }
 	return map[errand.Kind]errandKind{
-		errand.Cases:   {budget.Evaluation, func() calls.Helper { return new(calls.Author) }, (*Tx).deliverCases},
-		errand.Improve: {budget.Improvement, assistant, (*Tx).deliverSuggestions},
-		errand.Verify:  {budget.Improvement, assistant, (*Tx).deliverSuggestions},
-		errand.Revise:  {budget.Improvement, assistant, (*Tx).deliverRevision},
+		errand.Cases:    {budget.Evaluation, func() calls.Helper { return new(calls.Author) }, (*Tx).deliverCases},
+		errand.Improve:  {budget.Improvement, assistant, (*Tx).deliverSuggestions},
+		errand.Verify:   {budget.Improvement, assistant, (*Tx).deliverSuggestions},
+		errand.Revise:   {budget.Improvement, assistant, (*Tx).deliverRevision},
 		errand.Classify: {budget.Improvement, func() calls.Helper { return new(calls.Classifier) }, (*Tx).deliverDiagnoses},
-		errand.Index:   {budget.Improvement, func() calls.Helper { return new(calls.Indexer) }, (*Tx).deliverVectors},
+		errand.Index:    {budget.Improvement, func() calls.Helper { return new(calls.Indexer) }, (*Tx).deliverVectors},
 	}[s.Kind]
 }
 

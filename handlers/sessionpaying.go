@@ -40,7 +40,7 @@ func (s sitting) money() (spent model.Bill, committed domain.Money) {
 	for _, job := range s.Jobs {
 		bill := s.bill(job)
 		if spent, committed = spent.Plus(bill), committed.Plus(bill.Cost); !job.Ended && !s.Finished() {
-			committed = committed.Plus(max(0, job.Estimate-bill.Cost))
+			committed = committed.Plus(max(0, job.Spent+job.Estimate-bill.Cost))
 		}
 	}
 	return spent, committed

@@ -154,8 +154,28 @@ func (s sitting) orderChanges(attempt int, note string) (*order, error) {
 	o.hold(division)
 	err = s.orderErrand(o, session.Job{Purpose: session.Write, Attempt: attempt}, d.request(errand.Improve, s.name, profile.Name), assistant)
 	// The note is added after pricing, so that writing one does not move the price that was agreed.
-	assistant.Note = strings.TrimSpace(assistant.Note + "\n" + note)
+	assistant.Steer = cmp.Or(strings.TrimSpace(note), s.noteOf(attempt))
+	if assistant.Steer == "" && s.readBefore(d, attempt) {
+		o.hints = append(o.hints, "the helper would read nothing that an earlier attempt did not: without a note, expect much the same changes")
+	}
 	return o, err
+}
+
+// noteOf is the note that a person left for an attempt whose writing failed, unless it has been erased since.
+func (s sitting) noteOf(attempt int) string {
+	var earlier calls.Assistant
+	if id := s.Job(session.Write, attempt).ID; id == "" || s.tx.unsealValue(s.tx.errand(id).state().Brief, &earlier) != nil {
+		return ""
+	}
+	return earlier.Steer
+}
+
+// readBefore reports whether one earlier attempt's writer was shown all of this evidence.
+func (s sitting) readBefore(d *dossier, attempt int) bool {
+	return slices.ContainsFunc(s.Attempts[:attempt-1], func(earlier session.Attempt) bool {
+		seen := distinct(s.tx.errand(s.Job(session.Write, earlier.Number).ID).state().Seen)
+		return len(distinct(slices.Concat(seen, d.seen))) == len(seen)
+	})
 }
 
 // avoidEarlier tells the writer of earlier attempts. Their edits are left out if they were written
@@ -187,11 +207,25 @@ func (s sitting) orderCheck(attempt int) (*order, error) {
 	if job.ID == "" {
 		return o, s.orderComparison(o, session.Job{Purpose: session.Measure, Attempt: attempt}, t, &division)
 	}
-	// A test that failed goes on from where it was, and holds only what it has not spent.
-	e := s.tx.evaluation(job.ID)
-	left := max(0, job.Estimate-e.state().Bill.Cost)
-	o.add(job, model.Quote{Calls: e.state().Slots() - e.state().Graded(), Likely: (left + headroom - 1) / headroom, Ceiling: left}, func() error { return e.do(evaluation.Resume{Retry: true}) })
+	s.orderResumption(o, job)
 	return o, nil
+}
+
+// orderResumption prices a test that failed by the answers that it still lacks, whatever the failure cost.
+func (s sitting) orderResumption(o *order, job session.Job) {
+	e := s.tx.evaluation(job.ID)
+	was, lacking := e.state(), e.state().Slots()
+	for _, answer := range was.Answers() {
+		if was.Standing(answer).Decided() {
+			lacking--
+		}
+	}
+	share := func(whole domain.Money) domain.Money {
+		return whole / domain.Money(max(1, was.Plan.Slots()-was.Reused)) * domain.Money(lacking)
+	}
+	quote := s.measured(model.Quote{Calls: lacking, Likely: share(was.Quote.Likely)}, lacking)
+	quote.Ceiling, job.Ended, job.Spent = max(quote.Likely, headroom*share(was.Quote.Ceiling)), false, was.Bill.Cost
+	o.add(job, quote, func() error { return e.do(evaluation.Resume{Retry: true}) })
 }
 
 // orderNext prices the step that a person could take now.
@@ -208,6 +242,7 @@ func (s sitting) orderNext(note string) (*order, error) {
 	pinned, err := s.pinnedRuns()
 	for _, r := range pinned {
 		s.tx.addRun(d, r.story, r.Run)
+		d.items[len(d.items)-1].Good = r.good
 	}
 	if err != nil {
 		return nil, err

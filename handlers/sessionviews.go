@@ -75,6 +75,8 @@ func (s sitting) summarise() SessionSummary {
 	step, attempt, err := s.Next()
 	if err == nil && step == session.Changes {
 		_, _, err = s.readyToWrite(attempt)
+	} else if err == nil && step == session.Check {
+		_, err = s.changes(attempt, nil) // they may have been erased
 	}
 	if summary.NextStep = step; s.Step == session.Result {
 		summary.TryAgainBlocked = blocking(err)

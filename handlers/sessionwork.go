@@ -125,7 +125,7 @@ func (s *sitting) concludeUnderstanding() error {
 	case baseline.Stopped != "":
 		u.Trouble = "not every test question could be asked: " + baseline.Stopped
 	}
-	return s.do(session.Conclude{Ref: s.Ref(), Understanding: u})
+	return s.do(session.Conclude{Ref: s.Ref(), Understanding: u, Untested: s.Job(session.Baseline, 0).ID == ""})
 }
 
 // concludeChanges chooses every change, for a start, that does not clash with an earlier one.
@@ -180,7 +180,7 @@ func (tx *Tx) regraded(id string, plan evaluation.Plan) error {
 	return nil
 }
 
-var errErasedChanges = domain.Conflict.Errorf("erased", "these changes were erased with a person whose runs they came from: discard the session, or try again")
+var errErasedChanges = domain.Conflict.Errorf("erased", "these changes were erased with a person whose runs they came from: discard the session or, at a result, try again")
 
 // changes opens some of an attempt's changes, in the wording that is tested.
 func (s sitting) changes(attempt int, hunks []session.Hunk) (changes []advice.Suggestion, err error) {

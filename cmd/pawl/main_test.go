@@ -23,9 +23,12 @@ import (
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"pawl": main}) }
 
-func TestTranscripts(t *testing.T) {
+func TestTranscripts(t *testing.T) { runScripts(t, "testdata") }
+
+func runScripts(t *testing.T, dir string) {
+	t.Helper()
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
+		Dir: dir,
 		Setup: func(env *testscript.Env) error {
 			model := httptest.NewServer(new(simulated.Model))
 			env.Defer(model.Close)

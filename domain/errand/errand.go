@@ -32,12 +32,12 @@ type Kind string
 
 // The kinds.
 const (
-	Cases   Kind = "cases"   // test cases for a dataset
-	Improve Kind = "improve" // suggestions for a playbook
-	Verify  Kind = "verify"  // findings on a person's edits
-	Revise  Kind = "revise"  // a new text for a skill or a context file
+	Cases    Kind = "cases"    // test cases for a dataset
+	Improve  Kind = "improve"  // suggestions for a playbook
+	Verify   Kind = "verify"   // findings on a person's edits
+	Revise   Kind = "revise"   // a new text for a skill or a context file
 	Classify Kind = "classify" // the causes of bad conversations
-	Index   Kind = "index"   // vectors for a knowledge base's passages
+	Index    Kind = "index"    // vectors for a knowledge base's passages
 )
 
 // State is how far a request has come.

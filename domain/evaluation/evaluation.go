@@ -43,6 +43,7 @@ const Task = "evaluate"
 // State is an evaluation's progress.
 type State struct {
 	Plan       Plan
+	Quote      model.Quote // of the first pass, less what was reused
 	Started    time.Time
 	Rounds     []int               // the plan's, and then the repeats
 	Claims     map[int]model.Claim // the calls under way, by slot

@@ -80,6 +80,7 @@ type Job struct {
 	Hunk     int          `json:"hunk_id,omitempty"`
 	Topic    string       `json:"topic_id,omitempty"`
 	Estimate domain.Money `json:"estimate_usd"`
+	Spent    domain.Money `json:"spent_before_usd,omitempty" doc:"Of a test that was resumed: what it had cost by then, which the estimate leaves out"`
 	By       domain.Actor `json:"-"` // on whose rights it runs
 	Ended    bool         `json:"-"`
 }

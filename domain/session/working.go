@@ -119,6 +119,7 @@ type Understanding struct {
 type Conclude struct {
 	Ref
 	Understanding
+	Untested bool // there were too few questions to put any to the playbook, so finding no problem proves nothing
 }
 
 // Decide implements domain.Command.
@@ -129,7 +130,7 @@ func (c Conclude) Decide(s *State, _ domain.Env) ([]event, error) {
 	case c.FailedTests+counts[PlaybookProblem]+counts[Unclassified] > 0:
 	case counts[MissingKnowledge] > 0:
 		e.Reason, e.Detail = KnowledgeOnly, "every problem is missing knowledge, which no change to the playbook can supply"
-	default:
+	case !c.Untested:
 		e.Reason, e.Detail = NothingToLearn, "no conversation shows a problem in the playbook, and it fails no training question"
 	}
 	return []event{e}, err
@@ -237,9 +238,11 @@ func (e Measured) Apply(s *State, env domain.Env) {
 	if session.Current().Outcome = &e.Outcome; e.Helped && !e.Regraded {
 		session.Selected = len(session.Attempts)
 	}
-	if e.Helped && session.Selected != 0 {
+	switch {
+	case e.Regraded && session.Status == Ready && session.Selected != len(session.Attempts): // it is ready with another attempt's changes
+	case e.Helped && session.Selected != 0:
 		session.moveTo(Ready, Result, "", "")
-	} else {
+	default:
 		session.moveTo(Stopped, Result, string(e.Verdict), "")
 	}
 }

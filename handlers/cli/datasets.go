@@ -18,7 +18,7 @@ import (
 )
 
 func (s *session) dataset() *cobra.Command {
-	return group("dataset", "Import, write, list and export test cases", s.datasetImport(), s.datasetExport(), s.datasetList(), s.datasetFromRuns(), s.datasetWrite())
+	return group("dataset", "Import, write, list and export test cases", s.datasetImport(), s.datasetExport(), s.datasetList(), s.datasetFromRuns(), s.datasetWrite(), s.datasetSettings())
 }
 
 func (s *session) datasetImport() *cobra.Command {
@@ -135,6 +135,40 @@ func (s *session) datasetList() *cobra.Command {
 			s.table(rows)
 		})
 	})
+}
+
+func (s *session) datasetSettings() *cobra.Command {
+	var in handlers.DatasetSettings
+	var holdout string
+	var c *cobra.Command
+	c = s.command("settings NAME", "Show or change how a dataset is graded, split and learned from",
+		"  pawl dataset settings faq --holdout 40% --helper-instructions 'Keep the playbook short.'", cobra.ExactArgs(1), func(args []string) (err error) {
+			in.Name = args[0]
+			if in.Body.Holdout, err = share("--holdout", holdout); err != nil {
+				return err
+			}
+			now, err := call(s, handlers.GetDataset, in.DatasetRef)
+			if !c.Flags().Changed("helper-model") {
+				in.Body.Model = now.Model
+			}
+			if !c.Flags().Changed("helper-instructions") {
+				in.Body.Instructions = now.Instructions
+			}
+			if err == nil && (in.Body.Helper != now.Helper || in.Body.Grade != "" || holdout != "") {
+				now, err = call(s, handlers.SetDatasetSettings, in)
+			}
+			return show(s, now, err, func(d projections.DatasetSummary) {
+				s.table([][]any{
+					{"Grade", d.Grade}, {"Held out", fmt.Sprintf("%.4g%%", 100*d.Share)},
+					{"Helper's model", cmp.Or(d.Model, "the playbook's writer")}, {"Helper's instructions", cmp.Or(d.Instructions, "none")},
+				})
+			})
+		})
+	c.Flags().StringVar((*string)(&in.Body.Grade), "grade", "", "how an answer is matched: auto, equals, contains or judge")
+	c.Flags().StringVar(&holdout, "holdout", "", "the share to hold out of new cases, and in each attempt of a session")
+	c.Flags().StringVar(&in.Body.Model, "helper-model", "", "the model that sorts evidence and writes changes")
+	c.Flags().StringVar(&in.Body.Instructions, "helper-instructions", "", "what the helper that writes changes is always told")
+	return c
 }
 
 func (s *session) datasetFromRuns() *cobra.Command {

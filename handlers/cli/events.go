@@ -3,12 +3,14 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
+	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"pawl/handlers"
+	"pawl/handlers/api"
 	"pawl/projections"
 )
 
@@ -29,13 +31,7 @@ func (s *session) events() *cobra.Command {
 			return err
 		}
 		if follow {
-			err := s.client.Follow(s.ctx, query, sayEvent)
-			if s.ctx.Err() != nil {
-				return nil
-			} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-				return fmt.Errorf("the server ended the stream; go on from here with --after %s", query.After)
-			}
-			return err
+			return s.follow(&query, sayEvent)
 		}
 		return each(s, handlers.ListEvents, &query, &query.Paging, sayEvent)
 	})
@@ -43,6 +39,40 @@ func (s *session) events() *cobra.Command {
 	c.Flags().StringVar(&query.Session, "session", "", "only those of this improvement session")
 	c.Flags().StringVar(&query.Type, "type", "", "only these types or state machines, with commas between")
 	c.Flags().Uint64Var(&after, "after", 0, "start after this position")
-	c.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing them as they happen")
+	c.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing them as they happen, and reconnect if the stream breaks")
 	return c
+}
+
+// The pause before reconnecting doubles while that brings nothing.
+const (
+	firstPause   = 50 * time.Millisecond
+	longestPause = 5 * time.Second
+)
+
+// follow streams events until it is interrupted or refused. say moves the query on, so a new stream starts where the last one broke.
+func (s *session) follow(query *handlers.EventQuery, say func(projections.Event) error) error {
+	// A server that was never there is more likely a wrong address than an outage.
+	if _, err := call(s, handlers.ListEvents, *query); err != nil {
+		return err
+	}
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		var unsaid error
+		err := s.client.Follow(s.ctx, *query, func(event projections.Event) error {
+			pause, unsaid = firstPause, say(event)
+			return unsaid
+		})
+		switch problem, refused := errors.AsType[*api.Problem](err); {
+		case s.ctx.Err() != nil:
+			return nil
+		case unsaid != nil, refused && problem.Status < http.StatusInternalServerError:
+			return err
+		case pause == firstPause:
+			s.note("The stream broke after position %s. Reconnecting.", query.After)
+		}
+		select {
+		case <-time.After(pause):
+		case <-s.ctx.Done():
+			return nil
+		}
+	}
 }

@@ -143,7 +143,6 @@ func (w *walk) step() (err error) {
 			w.note("To retry it: pawl improve %s --again", w.ref.Name)
 			return errPaused
 		}
-		w.again = false
 		return w.pay()
 	case w.now.Step == improvement.Understand:
 		w.tell("\nUnderstand\n")
@@ -180,7 +179,8 @@ func (w *walk) pay() error {
 	if problem, refused := errors.AsType[*api.Problem](err); refused && problem.Code == "price_moved" {
 		return w.pay()
 	} else if err == nil {
-		w.now = next
+		// Both flags are for one step. Left set, they would start an attempt that nobody asked for.
+		w.now, w.again, w.guidance = next, false, ""
 	}
 	return err
 }
@@ -249,7 +249,7 @@ func (w *walk) decide() (err error) {
 		if w.guidance == "" && !w.yes {
 			w.guidance = w.ask("What should it do differently? Press Enter to leave that to it:")
 		}
-		err, w.guidance = w.pay(), ""
+		err = w.pay()
 	default:
 		w.note("\nThe session waits for your decision:\n    "+strings.Join(append(commands, "pawl sessions discard %[1]s"), "\n    "), w.ref.Name)
 		return errPaused

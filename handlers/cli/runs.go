@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"pawl/domain"
 	"pawl/domain/dataset"
 	"pawl/handlers"
+	"pawl/handlers/api"
 )
 
 func (s *session) runs() *cobra.Command {
@@ -28,6 +30,11 @@ func (s *session) runsImport() *cobra.Command {
 				return err
 			}
 			result, err := call(s, handlers.ImportRuns, in)
+			if problem, refused := errors.AsType[*api.Problem](err); refused && problem.Code == "version_required" && s.hasOneVersion(in.PlaybookRef) {
+				s.note("note: the file has no dates, so its runs go to version 1, the only one")
+				in.Version = 1
+				result, err = call(s, handlers.ImportRuns, in)
+			}
 			return show(s, result, about(args[1], err), func(r handlers.ImportedRuns) {
 				var read []string
 				for _, field := range slices.Sorted(maps.Keys(r.Read.Columns)) {
@@ -46,8 +53,13 @@ func (s *session) runsImport() *cobra.Command {
 	c.Flags().StringVar(&in.Input, "input", "", "the column that holds the question")
 	c.Flags().StringVar(&in.Output, "output", "", "the column that holds the answer")
 	c.Flags().StringVar(&in.Rating, "rating", "", "the column that holds the rating")
-	c.Flags().IntVar(&in.Version, "version", 0, "the version that gave these runs; needed if the file has no dates")
+	c.Flags().IntVar(&in.Version, "version", 0, "the version that gave these runs; needed if the file has no dates and the playbook has several")
 	return c
+}
+
+func (s *session) hasOneVersion(ref handlers.PlaybookRef) bool {
+	book, err := call(s, handlers.GetPlaybook, handlers.PlaybookAsOf{PlaybookRef: ref})
+	return err == nil && book.Original != nil && len(book.Versions) == 0
 }
 
 func (s *session) runsExport() *cobra.Command {
