@@ -3,6 +3,7 @@ package test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -36,7 +37,6 @@ func TestSessionInvariantsHoldInRandomStories(t *testing.T) {
 			p, random := improvable(t), rand.New(rand.NewPCG(seed, 0))
 			stop := race(t, p)
 			defer func() { stop() }()
-			// One step is sure to be taken, so that the story has something to go on from.
 			s, versions := reach(p, 1), 1
 			send := func(route string, body any) harness.Response {
 				r := p.Do(route, body)
@@ -59,8 +59,9 @@ func TestSessionInvariantsHoldInRandomStories(t *testing.T) {
 					}
 				},
 				func() {
-					p.Model.Release()
-					s.rest()
+					for p.Model.Release(); s.rest().Text("status") == "waiting" && s.post("continue/estimate", nil).At("fits") == true; {
+						pay("continue")
+					}
 					confirmed, publish := random.IntN(3) > 0, random.IntN(3) > 0
 					if post("finish", object{"confirmed": confirmed, "publish": publish}).Status == 200 && confirmed && publish {
 						versions++
@@ -158,6 +159,6 @@ func wantLawfulSessions(t *testing.T, p *harness.Pawl) (ids []string) {
 			}
 		}
 	}
-	t.Logf("the sessions ended as %v", ended)
+	t.Logf("the sessions ended as %v", slices.Collect(maps.Values(ended)))
 	return ids
 }
