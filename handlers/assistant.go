@@ -181,9 +181,6 @@ func (tx *Tx) playbookEvidence(name string, s *playbook.State, in PlaybookAsking
 		_, missing := tx.existingDataset(in.Dataset)
 		err = cmp.Or(err, tx.mayUse(s, in.Dataset), missing)
 	}
-	for _, datasetName := range append(sortedKeys(tests), in.Dataset, s.Settings.Samples) {
-		search.heldOut = append(search.heldOut, tx.dataset(datasetName).state().HeldOutRuns()...)
-	}
 	if err = cmp.Or(err, tx.gatherRuns(d, search)); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -55,8 +56,18 @@ func (d *dossier) request(kind errand.Kind, playbook, model string) errand.Reque
 type runSearch struct {
 	playbooks []string
 	limit     int                // of those that went badly
-	heldOut   []string           // hashes of the runs that have become held-out cases
 	wanted    func(run.Run) bool // nil for all
+}
+
+// heldOutRuns returns the sorted hashes of the runs that have become held-out cases, in any dataset, since any may be used for a check.
+func (tx *Tx) heldOutRuns() (hashes []string, err error) {
+	sets, err := tx.service.Decisions.Datasets(tx.ctx, tx.Caller.Workspace, "", nil, math.MaxInt32)
+	for _, set := range sets {
+		if set.Holdout > 0 {
+			hashes = append(hashes, tx.dataset(set.Name).state().HeldOutRuns()...)
+		}
+	}
+	return distinct(hashes), err
 }
 
 // gatherRuns adds the runs that went badly, the commented ones first, and then a few that went well.
@@ -64,7 +75,8 @@ func (tx *Tx) gatherRuns(d *dossier, search runSearch) error {
 	if search.limit < 0 || search.limit > maxEvidenceRuns {
 		return domain.BadField("max_runs", "must be from 1 to %d", maxEvidenceRuns)
 	}
-	err, before, heldOut := tx.service.waitForRuns(tx.ctx, 0), len(d.items), distinct(search.heldOut)
+	heldOut, err := tx.heldOutRuns()
+	err, before := cmp.Or(err, tx.service.waitForRuns(tx.ctx, 0)), len(d.items)
 	enough := before + cmp.Or(search.limit, maxEvidenceRuns)
 	for _, interest := range []run.Interest{run.Criticised, run.Lost, run.Unfinished, run.Won} {
 		if interest == run.Won {

@@ -90,9 +90,6 @@ func (tx *Tx) reviseText(id string, asking Asking) (Request, error) {
 		}
 		return slices.Contains(read.Bindings(), id)
 	}}
-	for _, name := range search.playbooks {
-		search.heldOut = append(search.heldOut, tx.dataset(tx.playbook(name).state().Settings.Samples).state().HeldOutRuns()...)
-	}
 	d := new(dossier)
 	if err := tx.gatherRuns(d, search); err != nil || !d.teaches() {
 		return Request{}, cmp.Or[error](err, domain.Conflict.Errorf("nothing_to_learn", "no run of the last 30 days that used this %s was rated down or failed", text.Kind))

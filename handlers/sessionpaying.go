@@ -129,8 +129,8 @@ func (tx *Tx) prospect(name string, in Opening) (s sitting, o *order, p Prospect
 	if err = cmp.Or(tx.sessions(name).state().CanStart(), unpublished, tx.Caller.Require(access.Evaluate), err); err != nil {
 		return s, nil, p, err
 	}
-	set, d := tx.dataset(target.Dataset).state(), new(dossier)
-	if err := tx.gatherRuns(d, runSearch{playbooks: []string{name}, limit: in.MaxRuns, heldOut: set.HeldOutRuns()}); err != nil {
+	d := new(dossier)
+	if err := tx.gatherRuns(d, runSearch{playbooks: []string{name}, limit: in.MaxRuns}); err != nil {
 		return s, nil, p, err
 	}
 	s = sitting{&session.Session{ID: tx.newID(), Pin: tx.pin(name, target.Dataset, in.Suite), Budget: *cmp.Or(in.Budget, new(domain.Money))}, tx, name, book}
