@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 
 	"pawl/domain/dataset"
 	"pawl/formats/internal/naming"

@@ -8,7 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+
 	"go.yaml.in/yaml/v3"
 
 	"pawl/domain"

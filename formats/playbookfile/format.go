@@ -6,7 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+
 	"go.yaml.in/yaml/v3"
 )
 

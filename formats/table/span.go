@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"iter"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"pawl/domain"
 )

@@ -52,7 +52,7 @@ def agent_app(agent: Agent, *, key: str = "") -> WSGIApplication:
             return HTTPStatus.UNAUTHORIZED, "{}"
         try:
             case = _read(environ)
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except ValueError, LookupError, TypeError, AttributeError:
             return HTTPStatus.BAD_REQUEST, "{}"
         try:
             reply = agent(case)

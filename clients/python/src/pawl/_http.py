@@ -61,5 +61,5 @@ def _problem(response: urllib.error.HTTPError) -> PawlError:
     try:
         problem = json.load(response)
         return PawlError(problem["detail"], response.code, problem["code"])
-    except (OSError, HTTPException, ValueError, LookupError, TypeError):
+    except OSError, HTTPException, ValueError, LookupError, TypeError:
         return PawlError(f"Pawl's address answered HTTP {response.code}", response.code)
