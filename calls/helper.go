@@ -39,6 +39,9 @@ type Readings map[int]json.RawMessage
 
 // Quotes prices each of a helper's calls.
 func Quotes(helper Helper, price model.Price) []model.Quote {
+	if loop, ok := helper.(*Rehearsal); ok {
+		return []model.Quote{loop.quote()}
+	}
 	calls, writes := helper.Plan()
 	if writes {
 		calls++

@@ -72,6 +72,7 @@ type Imported struct {
 	Rows      int              `json:"rows"`
 	Ungraded  int              `json:"ungraded" doc:"Rows with nothing to grade an answer by"`
 	Read      casefile.Reading `json:"read" doc:"How the file was understood"`
+	Preview []dataset.Case `json:"preview" doc:"The first few rows, as they were read"`
 	GradeNote string           `json:"grade_note"`
 }
 
@@ -84,7 +85,7 @@ var ImportCases = define(Spec{
 	if err != nil {
 		return Imported{}, err
 	}
-	result := Imported{Rows: len(reading.Cases), Read: reading}
+	result := Imported{Rows: len(reading.Cases), Read: reading, Preview: reading.Cases[:min(len(reading.Cases), 3)]}
 	for i, c := range reading.Cases {
 		if refusal := domain.Refusal(c.Validate()); refusal != nil {
 			return Imported{}, refusal.OnLine(reading.Lines[i])

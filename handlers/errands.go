@@ -32,6 +32,7 @@ func kindOf(s *errand.State) errandKind {
 		errand.Verify:   {budget.Improvement, assistant, (*Tx).deliverSuggestions},
 		errand.Revise:   {budget.Improvement, assistant, (*Tx).deliverRevision},
 		errand.Classify: {budget.Improvement, func() calls.Helper { return new(calls.Classifier) }, (*Tx).deliverDiagnoses},
+		errand.Rehearse: {budget.Evaluation, func() calls.Helper { return new(calls.Rehearsal) }, (*Tx).deliverRehearsal},
 		errand.Index:    {budget.Improvement, func() calls.Helper { return new(calls.Indexer) }, (*Tx).deliverVectors},
 	}[s.Kind]
 }
@@ -75,6 +76,9 @@ var OpenErrand = define(Spec{Name: "open_errand", Needs: access.Work, Reads: tru
 	job.Helper = kindOf(job.State).blank()
 	if job.Key, err = tx.openJob(job.State.Brief, job.State.Sources, job.Helper); err == nil {
 		job.Profile, err = tx.pricedModel(job.State.Model)
+	}
+	if rehearsal, ok := job.Helper.(*calls.Rehearsal); ok && err == nil {
+		err = tx.equipRehearsal(job.State.Playbook, rehearsal)
 	}
 	if err == nil {
 		job.Quotes = calls.Quotes(job.Helper, *job.Profile.Price)

@@ -38,6 +38,7 @@ type EventQuery struct {
 	Paging
 	Playbook string `query:"playbook"`
 	Session  string `query:"session"`
+	Newest bool `query:"newest_first" doc:"Go back in time, from the end or from after. Not for a stream"`
 	Type     string `query:"type" doc:"Types such as playbook.version_went_live, or state machines such as playbook, with commas between"`
 }
 
@@ -61,7 +62,7 @@ var ListEvents = define(Spec{
 	if err = cmp.Or(badCursor, err, barred); err != nil {
 		return Page[projections.Event]{}, err
 	}
-	filter := projections.EventFilter{Workspaces: []string{tx.Caller.Workspace}, Types: types, Playbook: in.Playbook, Session: in.Session, After: uint64(after), Limit: in.size()}
+	filter := projections.EventFilter{Workspaces: []string{tx.Caller.Workspace}, Types: types, Playbook: in.Playbook, Session: in.Session, After: uint64(after), Limit: in.size(), Newest: in.Newest}
 	if tx.Caller.Has(access.Install) && in.Playbook == "" {
 		filter.Workspaces = append(filter.Workspaces, installation.Workspace)
 	}

@@ -105,6 +105,8 @@ type Playbook struct {
 	Autonomy     int                             `json:"autonomy,omitempty" doc:"The level that is served"`
 	AutonomyHeld string                          `json:"autonomy_held,omitempty" doc:"Why that is below the level in the settings"`
 
+	Suggestions int `json:"waiting_suggestions,omitempty"`
+
 	Checking  string                      `json:"checking,omitempty" doc:"The evaluation of the check under way"`
 	Rewriting bool                        `json:"rewriting,omitempty"`
 	LastCheck *playbook.Finding           `json:"last_check,omitempty"`
@@ -172,7 +174,10 @@ var GetPlaybook = define(Spec{
 	if err != nil {
 		return Playbook{}, err
 	}
-	return describe(in.Name, state), nil
+	described := describe(in.Name, state)
+	tx.moment, err = in.moment()
+	described.Suggestions = len(tx.suggestions(in.Name).state().Where(suggestion.Item.Pending))
+	return described, err
 })
 
 // PlaybookWith addresses a playbook, and brings a body.

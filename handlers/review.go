@@ -1,150 +1,45 @@
 package handlers
 
-import (
-	"cmp"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
-
-	"pawl/calls"
-	"pawl/domain"
-	"pawl/domain/access"
-	"pawl/domain/dataset"
-	"pawl/domain/evaluation"
-	"pawl/formats/report"
-)
-
-// survey returns every case of a comparison by number, with its outcome and its answers, but no text yet.
-func survey(e *evaluation.State) ([]report.Case, []evaluation.Answer) {
-	answers, waiting, byNumber := e.Answers(), e.Waiting(), map[int]*report.Case{}
-	for _, answer := range answers {
-		number, side := e.Slot(answer.Slot)
-		c := byNumber[number]
-		if c == nil {
-			_, mustPass := slices.BinarySearch(e.Plan.MustPass, number)
-			c = &report.Case{Number: number, MustPass: mustPass, Part: e.Plan.Part(number), Outcome: report.Passed, Review: waiting[number]}
-			byNumber[number] = c
-		}
-		grade := e.Standing(answer)
-		shown := report.Answer{Number: answer.Slot, Repeat: answer.Slot >= e.Plan.Slots(), Reused: answer.Reused, Passed: grade.Passed}
-		if grade.Decided() {
-			score, _ := grade.Score().Float64()
-			shown.Score = &score
-		} else {
-			shown.Trouble = cmp.Or(answer.Trouble, "it was not asked")
-		}
-		switch {
-		case shown.Repeat:
-		case !grade.Decided():
-			c.Outcome = report.Undecided
-		case !grade.Passed && c.Outcome == report.Passed:
-			c.Outcome = report.Failed
-		}
-		list := []*[]report.Answer{&c.Incumbent, &c.Candidate}[side]
-		*list = append(*list, shown)
-	}
-	for _, change := range e.Changes() {
-		c := byNumber[change.Case]
-		if c.Outcome, c.Confirmed = report.Fixed, change.Confirmed; change.Broken {
-			c.Outcome = report.Broken
-		}
-	}
-	cases := make([]report.Case, 0, len(byNumber))
-	for _, number := range sortedKeys(byNumber) {
-		cases = append(cases, *byNumber[number])
-	}
-	return cases, answers
-}
-
-// readCases returns up to limit of a comparison's wanted cases after a number, with their text.
-func (tx *Tx) readCases(e *evaluation.State, after, limit int, wanted func(report.Case) bool) ([]report.Case, error) {
-	cases, answers := survey(e)
-	cases = slices.DeleteFunc(cases, func(c report.Case) bool { return c.Number <= after || !wanted(c) })
-	if cases = cases[:min(len(cases), limit)]; len(cases) == 0 {
-		return cases, nil
-	}
-	span := dataset.Span{Version: e.Plan.DatasetVersion, After: cases[0].Number - 1, Upto: cases[len(cases)-1].Number}
-	texts, err := tx.dataset(e.Plan.Dataset).state().Cases(span, tx.unseal)
-	for i := 0; i < len(cases) && err == nil; i++ {
-		c := &cases[i]
-		at, found := slices.BinarySearchFunc(texts, c.Number, func(n dataset.Numbered, number int) int { return n.Number - number })
-		if c.Erased = !found; c.Erased {
-			continue
-		}
-		c.Input, c.Expected = texts[at].Input, texts[at].Expected
-		for _, side := range [][]report.Answer{c.Incumbent, c.Candidate} {
-			for j := range side {
-				err = cmp.Or(err, tx.readAnswer(&side[j], answers[side[j].Number].Text, e.Overrules))
-			}
-		}
-	}
-	return cases, err
-}
-
-func (tx *Tx) readAnswer(answer *report.Answer, sealed *domain.Sealed, overrules map[int]evaluation.Overrule) error {
-	if sealed == nil {
-		return nil
-	}
-	var transcript calls.Transcript
-	text, err := tx.unseal(*sealed)
-	if err == nil {
-		err = json.Unmarshal(text, &transcript)
-	}
-	answer.Text, answer.ToolCalls, answer.Findings = transcript.Text, transcript.ToolCalls, transcript.Findings
-	if overrule, overruled := overrules[answer.Number]; overruled {
-		if answer.Overruled = (&report.Overrule{By: overrule.By, At: overrule.At}); overrule.Note != nil && err == nil {
-			text, err = tx.unseal(*overrule.Note)
-			answer.Overruled.Note = string(text)
-		}
-	}
-	if errors.Is(err, domain.ErrErased) {
-		return nil
-	}
-	return err
-}
-
-// CaseQuery picks cases of a comparison.
-type CaseQuery struct {
-	EvaluationRef
-	Paging
-	Outcome report.Outcome `query:"outcome" enum:"broken,fixed,undecided,failed,passed"`
-}
-
-// ListComparedCases reads a comparison's answers.
-var ListComparedCases = define(Spec{
-	Name: "list_compared_cases", Route: "GET /v1/playbooks/{name}/comparisons/{id}/cases", Needs: access.ViewRuns,
-	Summary: "List a comparison's cases, with both sides' answers and the reasons for their grades",
-}, func(tx *Tx, in *CaseQuery) (Page[report.Case], error) {
-	after, badCursor := in.number()
-	e, err := tx.comparison(in.EvaluationRef)
-	if !slices.Contains([]report.Outcome{"", report.Broken, report.Fixed, report.Undecided, report.Failed, report.Passed}, in.Outcome) {
-		err = domain.BadField("outcome", "must be broken, fixed, undecided, failed or passed")
-	}
-	if err = cmp.Or(err, badCursor); err != nil {
-		return Page[report.Case]{}, err
-	}
-	cases, err := tx.readCases(e, after, in.size()+1, func(c report.Case) bool { return in.Outcome == "" || c.Outcome == in.Outcome })
-	return pageOf(cases, in.Paging, func(last report.Case) string { return strconv.Itoa(last.Number) }), err
-})
-
 // ToReview is a case that waits for a person.
 type ToReview struct {
+	Playbook string `json:"playbook"`
 	Comparison string `json:"comparison"`
 	report.Case
 }
 
-// ListReview reads the review queue.
+// ListReview reads a playbook's review queue.
 var ListReview = define(Spec{
 	Name: "list_review", Route: "GET /v1/playbooks/{name}/review", Needs: access.ViewRuns,
-	Summary: "List the confirmed breaks and judge errors that wait for a person",
+	Summary: "List the confirmed breaks, judge errors and referred cases that wait for a person",
 }, func(tx *Tx, in *PlaybookPage) (Page[ToReview], error) {
+	if _, err := tx.existing(in.Name); err != nil {
+		return Page[ToReview]{}, err
+	}
+	return tx.reviewQueue(projections.ReviewFilter{Playbooks: []string{in.Name}}, in.Paging)
+})
+
+// DatasetPage asks for part of one of a dataset's lists.
+type DatasetPage struct {
+	DatasetRef
+	Paging
+}
+
+// ListDatasetReview reads a dataset's review queue.
+var ListDatasetReview = define(Spec{
+	Name: "list_dataset_review", Route: "GET /v1/datasets/{name}/review", Needs: access.Read,
+	Summary: "List the dataset's cases that wait for a person, in the playbooks whose runs you may view",
+}, func(tx *Tx, in *DatasetPage) (Page[ToReview], error) {
+	if _, err := tx.existingDataset(in.Name); err != nil {
+		return Page[ToReview]{}, err
+	}
+	return tx.reviewQueue(projections.ReviewFilter{Playbooks: tx.Caller.Among(access.PlaybookKind, access.ViewRuns), Dataset: in.Name}, in.Paging)
+})
+
+func (tx *Tx) reviewQueue(filter projections.ReviewFilter, in Paging) (Page[ToReview], error) {
 	from, number, _ := strings.Cut(in.After, "/")
 	after, badCursor := Paging{After: number}.number()
-	_, missing := tx.existing(in.Name)
-	ids, err := tx.service.Decisions.ToReview(tx.ctx, tx.book(in.Name), from, in.size()+2)
+	filter.Workspace = tx.Caller.Workspace
+	ids, err := tx.service.Decisions.ToReview(tx.ctx, filter, from, in.size()+2)
 	var items []ToReview
 	for i := 0; i < len(ids) && len(items) <= in.size() && err == nil; i++ {
 		if ids[i] != from {
@@ -153,10 +48,29 @@ var ListReview = define(Spec{
 		var cases []report.Case
 		cases, err = tx.readCases(tx.evaluation(ids[i]).state(), after, in.size()+1, func(c report.Case) bool { return c.Review != "" })
 		for _, c := range cases {
-			items = append(items, ToReview{ids[i], c})
+			items = append(items, ToReview{tx.evaluation(ids[i]).state().Plan.Playbook, ids[i], c})
 		}
 	}
-	return pageOf(items, in.Paging, func(last ToReview) string { return fmt.Sprintf("%s/%d", last.Comparison, last.Number) }), cmp.Or(missing, badCursor, err)
+	return pageOf(items, in, func(last ToReview) string { return fmt.Sprintf("%s/%d", last.Comparison, last.Number) }), cmp.Or(badCursor, err)
+}
+
+// ComparedCase addresses one case of a comparison.
+type ComparedCase struct {
+	EvaluationRef
+	Number int `path:"number" doc:"The case"`
+}
+
+// ReferCase sends a case to review.
+var ReferCase = define(Spec{
+	Name: "refer_case", Route: "POST /v1/playbooks/{name}/comparisons/{id}/cases/{number}/review", Needs: access.Evaluate, Also: withRuns,
+	Summary: "Send a case to the review queue, where it waits until a person grades one of its answers",
+}, func(tx *Tx, in *ComparedCase) (report.Comparison, error) {
+	if _, err := tx.comparison(in.EvaluationRef); err != nil {
+		return report.Comparison{}, err
+	}
+	e := tx.evaluation(in.ID)
+	err := e.do(evaluation.Refer(in.Number))
+	return tx.summarise(in.ID, e.state()), err
 })
 
 // AnswerRef addresses one answer of a comparison.

@@ -19,7 +19,7 @@ CREATE TABLE comparisons (
 	started INTEGER NOT NULL, baseline TEXT NOT NULL, to_review INTEGER NOT NULL, summary TEXT NOT NULL, UNIQUE (workspace, id));
 CREATE INDEX comparisons_by_playbook ON comparisons (workspace, playbook, started, id);
 CREATE INDEX comparisons_by_baseline ON comparisons (workspace, baseline, started);
-CREATE INDEX comparisons_to_review ON comparisons (workspace, playbook, id) WHERE to_review;
+CREATE INDEX comparisons_to_review ON comparisons (workspace, id, playbook) WHERE to_review;
 `
 
 // A mean value under this on both sides more likely means the wrong way of grading than two bad texts.
@@ -31,6 +31,7 @@ func SummariseComparison(id string, e *evaluation.State) report.Comparison {
 	c := report.Comparison{
 		ID: id, Playbook: plan.Playbook, Question: plan.Question, Suite: plan.Suite, Session: plan.Session, Versions: plan.Versions, Labels: plan.Labels, Dataset: plan.Dataset, Started: e.Started,
 		Grade: plan.Mode.Describe(), Checks: append([]scoring.Check{}, e.Guard().Checks...),
+		FirstPass: len(plan.Rounds), GradedBySide: e.GradedBySide(),
 		Answers: e.Slots(), Graded: e.Graded(), Reused: e.Reused, Finished: e.Finished, Bill: e.Bill,
 		Result: e.Result, Steadiness: e.Steadiness, Overruled: len(e.Overrules), ToReview: e.ToReview, Trouble: e.Stopped,
 	}
@@ -89,7 +90,16 @@ func (d *Decisions) OnBaseline(ctx context.Context, workspace, baseline string, 
 	return collect(ctx, d.db, only[string], "SELECT id FROM comparisons WHERE workspace = ? AND baseline = ? AND started >= ? ORDER BY started LIMIT 8", workspace, baseline, since.UnixNano())
 }
 
-// ToReview lists, by id from one on, a playbook's comparisons that have cases waiting for a person.
-func (d *Decisions) ToReview(ctx context.Context, book Book, from string, limit int) ([]string, error) {
-	return collect(ctx, d.db, only[string], "SELECT id FROM comparisons WHERE workspace = ? AND playbook = ? AND to_review AND id >= ? ORDER BY id LIMIT ?", book.Workspace, book.Name, from, limit)
+// ReviewFilter picks comparisons that have cases waiting for a person.
+type ReviewFilter struct {
+	Workspace string
+	Playbooks []string // nil for all
+	Dataset   string   // empty for all
+}
+
+// ToReview lists such comparisons, by id from one on.
+func (d *Decisions) ToReview(ctx context.Context, filter ReviewFilter, from string, limit int) ([]string, error) {
+	return collect(ctx, d.db, only[string], `SELECT id FROM comparisons INDEXED BY comparisons_to_review WHERE workspace = ?1 AND to_review AND id >= ?2
+		AND (?3 OR playbook IN (SELECT value FROM json_each(?4))) AND (?5 = '' OR summary ->> 'dataset' = ?5) ORDER BY id LIMIT ?6`,
+		filter.Workspace, from, filter.Playbooks == nil, list(filter.Playbooks), filter.Dataset, limit)
 }

@@ -35,6 +35,7 @@ type EventFilter struct {
 	Session    string // likewise; it outranks the playbook
 	After      uint64
 	Limit      int
+	Newest bool // read backwards: from the end, or from before After
 }
 
 // Event is a decision event as it goes out.
@@ -64,6 +65,11 @@ func (e Event) Envelope() (envelope eventstore.Envelope, err error) {
 func (d *Decisions) Events(ctx context.Context, filter EventFilter) (events []Event, more bool, err error) {
 	// Each workspace and type offers its own next few from an index, so a page
 	// costs the same however rare its events are.
+	published, onwards, order := d.Position(), "position > ?3", " ORDER BY position LIMIT ?4"
+	if filter.Newest {
+		onwards, order = "position < ?3", " ORDER BY position DESC LIMIT ?4"
+		filter.After = min(cmp.Or(filter.After, published+1), published+1)
+	}
 	from, args := "events_by_type WHERE", []any{list(filter.Workspaces), list(filter.Types), filter.After, filter.Limit + 1}
 	if filter.Session != "" {
 		from, args = "events_by_session WHERE session = ?5 AND session != '' AND", append(args, filter.Session)
@@ -72,10 +78,9 @@ func (d *Decisions) Events(ctx context.Context, filter EventFilter) (events []Ev
 	}
 	query := `SELECT position, body FROM events WHERE position IN (
 		SELECT e.position FROM json_each(?1) w, json_each(?2) t CROSS JOIN events e WHERE e.position IN (
-			SELECT position FROM events INDEXED BY ` + from + ` workspace = w.value AND type = t.value AND position > ?3 ORDER BY position LIMIT ?4))
-		ORDER BY position LIMIT ?4`
+			SELECT position FROM events INDEXED BY ` + from + ` workspace = w.value AND type = t.value AND ` + onwards + order + "))" + order
 	// A row is readable just before the states and credentials that it changes are, and must not get ahead of them.
-	events, size, published := []Event{}, 0, d.Position()
+	events, size := []Event{}, 0
 	err = d.db.each(ctx, query, args, func(scan func(...any) error) error {
 		if more = len(events) == filter.Limit || size > maxPageBytes; more {
 			return errEnough

@@ -70,6 +70,19 @@ func (r *Runs) Outcomes(ctx context.Context, book Book, since time.Time) ([]Slic
 		GROUP BY version, engine HAVING sum(total) > 0`, book.Workspace, book.Name, since.UnixMilli())
 }
 
+// Daily sums the outcomes of a playbook's runs since a midnight, by the Unix time at which each day began.
+func (r *Runs) Daily(ctx context.Context, book Book, since time.Time) (map[int64]stats.Record, error) {
+	const query = "SELECT hour / 24 * 86400, sum(wins), sum(total) FROM hours WHERE workspace = ? AND playbook = ? AND hour >= ? GROUP BY 1"
+	days := map[int64]stats.Record{}
+	return days, r.db.each(ctx, query, []any{book.Workspace, book.Name, since.Unix() / 3600}, func(scan func(...any) error) error {
+		var day int64
+		var record stats.Record
+		err := scan(&day, &record.Wins, &record.Total)
+		days[day] = record
+		return err
+	})
+}
+
 // Count is a version's votes, as far as they have been read.
 type Count struct {
 	stats.Record

@@ -37,6 +37,7 @@ const (
 	Verify   Kind = "verify"   // findings on a person's edits
 	Revise   Kind = "revise"   // a new text for a skill or a context file
 	Classify Kind = "classify" // the causes of bad conversations
+	Rehearse Kind = "rehearse" // a draft's answer in a person's chat with it
 	Index    Kind = "index"    // vectors for a knowledge base's passages
 )
 

@@ -2,7 +2,7 @@
 // version in a check, and two in every kind of comparison.
 //
 //	started -> (answers_claimed -> answers_graded -> [repeats_planned])* -> [stopped] -> finished
-//	finished -> resumed -> ...        finished -> grade_overruled
+//	finished -> resumed -> ...        finished -> grade_overruled | case_referred
 //
 // The work is a list of rounds in a fixed order: the first pass, and then any
 // repeats. In a round each version answers one case once, in a numbered slot.
@@ -33,6 +33,7 @@ var Machine = domain.NewMachine("evaluation", map[string]event{
 	"finished":        Finished{},
 	"resumed":         Resumed{},
 	"grade_overruled": GradeOverruled{},
+	"case_referred": CaseReferred{},
 })
 
 type event = domain.Event[State]
@@ -56,6 +57,7 @@ type State struct {
 	Finished   bool
 	Findings                    // set once it has finished
 	Overrules  map[int]Overrule // by slot; replaced, never changed in place
+	Referred []int // the cases that people sent to review
 
 	queue    []int    // the slots still to be claimed, ascending; never changed in place
 	log      *history // every answer, newest first
@@ -94,6 +96,19 @@ func (s *State) Slot(slot int) (caseNumber, side int) {
 
 // Graded is how many answers have an outcome.
 func (s *State) Graded() int { return s.Slots() - len(s.queue) - len(s.Claims) }
+
+// GradedBySide is how many answers of the first pass have an outcome, on each side.
+func (s *State) GradedBySide() (graded [2]int) {
+	for side := range s.Plan.Versions {
+		graded[side] = len(s.Plan.Rounds)
+	}
+	for _, slot := range slices.AppendSeq(slices.Clip(s.queue), maps.Keys(s.Claims)) {
+		if slot < s.Plan.Slots() {
+			graded[slot%len(s.Plan.Versions)]--
+		}
+	}
+	return graded
+}
 
 // Probing reports whether no call has come back yet. The first goes alone, so that a bad key costs one call.
 func (s *State) Probing() bool { return !s.probed }

@@ -47,14 +47,15 @@ func (s *State) Changes() []comparison.Change {
 const (
 	ConfirmedBreak = "confirmed_break"
 	JudgeError     = "judge_error"
+	Referred = "referred"
 )
 
 // Waiting says, by case number, why a case waits for a person.
 func (s *State) Waiting() map[int]string { return s.toReview(s.Answers(), s.Overrules) }
 
-// toReview finds the judge's errors that nobody has graded, and the confirmed breaks that nobody has looked at.
+// toReview finds the judge's errors that nobody has graded, and the confirmed breaks and referred cases that nobody has looked at.
 func (s *State) toReview(answers []Answer, overrules map[int]Overrule) map[int]string {
-	if s.Plan.Quiet {
+	if s.Plan.Quiet && s.Referred == nil {
 		return nil
 	}
 	waiting, seen := map[int]string{}, map[int]bool{}
@@ -62,16 +63,55 @@ func (s *State) toReview(answers []Answer, overrules map[int]Overrule) map[int]s
 		number, _ := s.Slot(answer.Slot)
 		if _, overruled := overrules[answer.Slot]; overruled {
 			seen[number] = true
-		} else if answer.Unjudged {
+		} else if answer.Unjudged && !s.Plan.Quiet {
 			waiting[number] = JudgeError
 		}
 	}
+	for _, number := range s.Referred {
+		if !seen[number] {
+			waiting[number] = Referred
+		}
+	}
 	for _, change := range comparison.Changes(s.pairs(answers, overrules)) {
-		if change.Broken && change.Confirmed && !seen[change.Case] {
+		if change.Broken && change.Confirmed && !seen[change.Case] && !s.Plan.Quiet {
 			waiting[change.Case] = ConfirmedBreak
 		}
 	}
 	return waiting
+}
+
+var errRunning = domain.Conflict.Errorf("comparison_running", "the comparison is still running: review its answers once it has finished")
+
+// Refer sends a case to the review queue, where it waits until a person grades one of its answers.
+type Refer int
+
+// Decide implements domain.Command.
+func (c Refer) Decide(s *State, env domain.Env) ([]event, error) {
+	switch {
+	case !s.Finished:
+		return nil, errRunning
+	case !slices.Contains(s.Rounds, int(c)):
+		return nil, domain.NotFound.Errorf("case_not_found", "the comparison has no case %d", c)
+	case s.Waiting()[int(c)] != "":
+		return nil, nil
+	}
+	e, after := CaseReferred{Case: int(c)}, *s
+	e.Apply(&after, env)
+	if e.ToReview = len(after.Waiting()); e.ToReview == s.ToReview {
+		return nil, domain.Conflict.Errorf("already_reviewed", "a person has already graded this case")
+	}
+	return []event{e}, nil
+}
+
+// CaseReferred records that a person wants a case looked at.
+type CaseReferred struct {
+	Case     int `json:"case"`
+	ToReview int `json:"to_review" doc:"The cases that now wait"`
+}
+
+// Apply implements domain.Event.
+func (e CaseReferred) Apply(s *State, _ domain.Env) {
+	s.Referred, s.ToReview = append(slices.Clip(s.Referred), e.Case), e.ToReview
 }
 
 // OverruleGrade gives an answer a person's grade or, with none, withdraws it. It calls no model.
@@ -86,7 +126,7 @@ func (c OverruleGrade) Decide(s *State, env domain.Env) ([]event, error) {
 	_, overruled := s.Overrules[c.Slot]
 	switch {
 	case !s.Finished:
-		return nil, domain.Conflict.Errorf("comparison_running", "the comparison is still running: grade its answers once it has finished")
+		return nil, errRunning
 	case c.Slot < 0 || c.Slot >= s.Slots() || s.Answers()[c.Slot].Text == nil:
 		return nil, domain.NotFound.Errorf("answer_not_found", "the comparison has no answer %d that could be graded", c.Slot)
 	case c.Passed == nil && !overruled:
@@ -121,46 +161,3 @@ func (e GradeOverruled) Apply(s *State, _ domain.Env) {
 	s.Overrules, s.Findings = e.applyTo(s.Overrules), e.Findings
 }
 
-// MaxReuseAge is how old an incumbent's answer may be and still be reused.
-const MaxReuseAge = 24 * time.Hour
-
-// Reusable returns the incumbent's answers from earlier comparisons on the same
-// baseline, placed in a new plan's first pass. Repeats are always asked afresh,
-// and a check's answers, which may have triggered the rewrite, are never kept.
-func Reusable(plan Plan, earlier []*State, now time.Time) []Answer {
-	byCase := map[int][]Answer{}
-	for _, e := range earlier {
-		if plan.Baseline == "" || e.Plan.Baseline != plan.Baseline || now.Sub(e.Started) > MaxReuseAge {
-			continue
-		}
-		for _, answer := range e.Answers()[:e.Plan.Slots()] {
-			if number, side := e.Slot(answer.Slot); side == 0 && answer.Grade.Decided() && !answer.Reused {
-				byCase[number] = append(byCase[number], answer)
-			}
-		}
-	}
-	var reused []Answer
-	for round, number := range plan.Rounds {
-		if answers := byCase[number]; len(answers) > 0 {
-			was := answers[0]
-			reused = append(reused, Answer{Slot: len(plan.Versions) * round, Grade: was.Grade, Faults: was.Faults, Cost: was.Cost, LatencyMS: was.LatencyMS, Text: was.Text, Reused: true})
-			byCase[number] = answers[1:]
-		}
-	}
-	return reused
-}
-
-// AnswersReused records answers that are taken from earlier comparisons, and not paid for again.
-type AnswersReused struct {
-	Answers []Answer `json:"answers"`
-}
-
-// Apply implements domain.Event.
-func (e AnswersReused) Apply(s *State, _ domain.Env) {
-	reused := map[int]bool{}
-	for _, answer := range e.Answers {
-		reused[answer.Slot] = true
-		s.keep(answer)
-	}
-	s.queue, s.Reused = slices.DeleteFunc(slices.Clone(s.queue), func(slot int) bool { return reused[slot] }), len(reused)
-}

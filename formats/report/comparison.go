@@ -30,6 +30,8 @@ type Comparison struct {
 	Answers  int  `json:"answers" doc:"How many are asked for so far"`
 	Graded   int  `json:"graded"`
 	Reused   int  `json:"reused,omitempty" doc:"The incumbent's answers that were taken from earlier comparisons"`
+	FirstPass int `json:"first_pass" doc:"How many answers each side gives before any is asked again"`
+	GradedBySide [2]int `json:"graded_by_side" doc:"Of the first pass"`
 	Finished bool `json:"finished"`
 	model.Bill
 
@@ -73,7 +75,7 @@ type Case struct {
 	Part      string             `json:"part,omitempty" enum:"held_out,training,excluded" doc:"In a check of suggestions, where only held-out cases decide"`
 	Outcome   Outcome            `json:"outcome" enum:"broken,fixed,undecided,failed,passed"`
 	Confirmed bool               `json:"confirmed,omitempty" doc:"Repeats confirmed the fix or the break"`
-	Review    string             `json:"review,omitempty" enum:"confirmed_break,judge_error" doc:"Why it waits for a person"`
+	Review    string             `json:"review,omitempty" enum:"confirmed_break,judge_error,referred" doc:"Why it waits for a person"`
 	Erased    bool               `json:"erased,omitempty" doc:"It came from the run of a person who has been erased"`
 	Incumbent []Answer           `json:"incumbent" doc:"The first pass, and then the repeats"`
 	Candidate []Answer           `json:"candidate"`

@@ -25,7 +25,7 @@ const (
 // stream sends events as they happen. Each reader pages through the read model
 // at its own pace, so a slow one holds up nobody and nothing is buffered for it.
 func (s *server) stream(w http.ResponseWriter, r *http.Request, query handlers.EventQuery) error {
-	query.After, query.Limit = cmp.Or(r.Header.Get("Last-Event-ID"), query.After), 0
+	query.After, query.Limit, query.Newest = cmp.Or(r.Header.Get("Last-Event-ID"), query.After), 0, false
 	control, out := http.NewResponseController(w), bufio.NewWriter(w)
 	quiet := time.NewTicker(heartbeat)
 	defer quiet.Stop()

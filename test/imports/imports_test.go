@@ -33,6 +33,7 @@ var layers = map[string][]string{
 	"domain":        {"domain/..."},
 	"schemas":       {},
 
+	"handlers/console": {"handlers", "audit", "projections", "eventstore", "formats/...", "domain/..."},
 	"handlers/gateway": {"handlers", "llm", "domain/..."},
 }
 

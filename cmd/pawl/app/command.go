@@ -71,7 +71,8 @@ func serveCommand(t cli.Terminal) *cobra.Command {
 				}
 			}
 			if server.FirstRun {
-				_, _ = fmt.Fprintf(t.Out, "Your admin key, shown this once and saved for the local CLI:\n\n    %s\n\n", server.AdminKey)
+				_, _ = fmt.Fprintf(t.Out, "Your admin key, shown this once and saved for the local CLI:\n\n    %s\n\nOpen the console with this link, which works once:\n\n    %s\n\n",
+					server.AdminKey, server.URL+server.Service.SignInLink(server.AdminKey))
 			}
 			config.Log.Info("serving", zap.String("url", server.URL), zap.String("data", config.Data), zap.Bool("model", server.Service.DefaultModel != nil))
 			<-c.Context().Done()

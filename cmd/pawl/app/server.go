@@ -196,7 +196,7 @@ func (s *Server) work(ctx context.Context, config Config, metrics prometheus.Reg
 func (s *Server) serve(listener net.Listener, chat api.Gateway, metrics *prometheus.Registry, log *zap.Logger) {
 	closing := make(chan struct{})
 	server := &http.Server{
-		Handler:           api.New(s.Service, chat, metrics, log, closing),
+		Handler: console.New(s.Service, api.New(s.Service, chat, metrics, log, closing), log),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 10 * time.Minute, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64 << 10, ErrorLog: zap.NewStdLog(log),
 	}

@@ -1,0 +1,73 @@
+package console
+
+import (
+	"cmp"
+	"time"
+
+	"pawl/audit"
+	"pawl/domain/access"
+	"pawl/domain/model"
+	"pawl/handlers"
+	"pawl/projections"
+)
+
+type auditPage struct {
+	Events   []happening
+	Next     *string
+	Machines []string
+	Why      *handlers.Why
+	Then     *handlers.Playbook
+	NoAnswer string
+	Report   *audit.Report
+}
+
+var _ = define("/audit", "audit", "audit", func(v *visit) (p auditPage) {
+	list := read(v, handlers.ListEvents, handlers.EventQuery{Paging: v.paging(40), Newest: true, Playbook: v.query("playbook"), Session: v.query("session"), Type: v.query("type")})
+	p.Events, p.Next = happenings(list.Items), list.Next
+	for _, machine := range projections.Machines {
+		p.Machines = append(p.Machines, machine.Name)
+	}
+	if name := v.query("playbook"); name != "" {
+		then := handlers.PlaybookAsOf{PlaybookRef: handlers.PlaybookRef{Name: name}, When: handlers.When{AsOf: v.query("position")}}
+		if at, err := time.Parse("2006-01-02T15:04", v.query("at")); err == nil { // as a browser's picker writes it
+			then.AsOf = cmp.Or(then.AsOf, at.Format(time.RFC3339))
+		}
+		if why, refusal := peek(v, handlers.ExplainLive, then); refusal != nil {
+			p.NoAnswer = explain(refusal)
+		} else {
+			p.Why, p.Then = &why, maybe(v, handlers.GetPlaybook, then)
+		}
+	}
+	if v.query("verify") != "" {
+		p.Report = new(read(v, handlers.VerifyHistory, handlers.Witnesses{}))
+	}
+	return p
+})
+
+type settings struct {
+	Tab          string
+	Models       []model.Profile
+	Endpoints    []model.Endpoint
+	Keys         handlers.Page[access.Key]
+	Members      handlers.Page[access.Member]
+	Workspace    handlers.WorkspaceSpend
+	Organisation *handlers.Spend
+	Retention    *handlers.Retention
+}
+
+var _ = define("/settings", "settings", "settings", func(v *visit) (s settings) {
+	switch s.Tab = v.query("tab"); s.Tab {
+	case "keys":
+		s.Keys, _ = peek(v, handlers.ListKeys, v.paging(100))
+		s.Members, _ = peek(v, handlers.ListMembers, everything)
+	case "members":
+		s.Members, _ = peek(v, handlers.ListMembers, v.paging(100))
+	case "budgets":
+		s.Workspace, s.Organisation = read(v, handlers.GetWorkspaceSpend, handlers.InMonth{}), maybe(v, handlers.GetBudget, handlers.InMonth{})
+	case "privacy":
+		s.Retention = maybe(v, handlers.GetRetention, handlers.Nothing{})
+	default:
+		s.Tab, s.Models, s.Endpoints = "models", items(v, handlers.ListModels, everything), items(v, handlers.ListEndpoints, everything)
+	}
+	return s
+})
