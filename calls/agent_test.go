@@ -97,8 +97,8 @@ func TestClaimsAreTracedOnlyForAnAgentThatReportsSources(t *testing.T) {
 	for sources, want := range map[string]struct{ passed, sourceless bool }{
 		`, "sources": ["It costs $45."]`:                       {passed: true},
 		`, "sources": [{"name": "a", "text": "It costs $45"}]`: {passed: true},
-		`, "sources": []`:                                      {},
-		``:                                                     {passed: true, sourceless: true},
+		`, "sources": []`: {},
+		``:                {passed: true, sourceless: true},
 	} {
 		e := agent(t, responding(200, `{"answer": "train label, for $45"`+sources+`}`))
 		e.Probing, e.Guard.Checks = true, []scoring.Check{scoring.ClaimSource}

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"pawl/calls"
 	"pawl/domain"
@@ -137,7 +136,7 @@ type CaseQuery struct {
 	EvaluationRef
 	Paging
 	Outcome report.Outcome `query:"outcome" enum:"broken,fixed,undecided,failed,passed"`
-	Urgent bool `query:"urgent_first" doc:"Confirmed breaks, confirmed fixes and then the rest by outcome, instead of by number"`
+	Urgent  bool           `query:"urgent_first" doc:"Confirmed breaks, confirmed fixes and then the rest by outcome, instead of by number"`
 }
 
 // ListComparedCases reads a comparison's answers.
@@ -161,4 +160,3 @@ var ListComparedCases = define(Spec{
 	cases, err := tx.readCases(e, after, in.size()+1, wanted)
 	return pageOf(cases, in.Paging, func(last report.Case) string { return strconv.Itoa(last.Number) }), err
 })
-

@@ -72,7 +72,7 @@ type Imported struct {
 	Rows      int              `json:"rows"`
 	Ungraded  int              `json:"ungraded" doc:"Rows with nothing to grade an answer by"`
 	Read      casefile.Reading `json:"read" doc:"How the file was understood"`
-	Preview []dataset.Case `json:"preview" doc:"The first few rows, as they were read"`
+	Preview   []dataset.Case   `json:"preview" doc:"The first few rows, as they were read"`
 	GradeNote string           `json:"grade_note"`
 }
 

@@ -38,7 +38,7 @@ type EventQuery struct {
 	Paging
 	Playbook string `query:"playbook"`
 	Session  string `query:"session"`
-	Newest bool `query:"newest_first" doc:"Go back in time, from the end or from after. Not for a stream"`
+	Newest   bool   `query:"newest_first" doc:"Go back in time, from the end or from after. Not for a stream"`
 	Type     string `query:"type" doc:"Types such as playbook.version_went_live, or state machines such as playbook, with commas between"`
 }
 

@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"cmp"
 	"strings"
 
 	"pawl/calls"
@@ -23,8 +22,8 @@ type Saying struct {
 	Confirmed bool              `json:"confirmed,omitempty" doc:"Without it, the request is refused with the price in details"`
 }
 
-// Chat is a conversation with a draft, up to one turn. It is no run, and counts in no statistic.
-type Chat struct {
+// Rehearsal is a conversation with a draft, up to one turn. It is no run, and counts in no statistic.
+type Rehearsal struct {
 	ID        string            `json:"id,omitempty" doc:"Of the last turn"`
 	Messages  []domain.Message  `json:"messages"`
 	ToolCalls []domain.ToolCall `json:"tool_calls,omitempty" doc:"In the last answer"`
@@ -50,15 +49,15 @@ func (*Tx) deliverRehearsal(string, *errand.State, *eventstore.Key) (errand.Fini
 	return errand.Finish{}, nil
 }
 
-func (tx *Tx) chat(ref EvaluationRef, wait float64) (Chat, error) {
+func (tx *Tx) chat(ref EvaluationRef, wait float64) (Rehearsal, error) {
 	if s := tx.errand(ref.ID).state(); s.Kind != errand.Rehearse || s.Playbook != ref.Name {
-		return Chat{}, domain.NotFound.Errorf("chat_not_found", "the playbook has no chat with the id %.100q", ref.ID)
+		return Rehearsal{}, domain.NotFound.Errorf("chat_not_found", "the playbook has no chat with the id %.100q", ref.ID)
 	}
 	s := await(tx.errand(ref.ID), wait, func(s *errand.State) bool { return s.Result != nil })
 	var r calls.Rehearsal
 	var answer calls.Transcript
 	err := tx.unsealValue(s.Brief, &r)
-	c := Chat{ID: ref.ID, Messages: append(r.Turn.History, domain.Message{Role: "user", Content: r.Turn.Input}), Vars: r.Turn.Vars, Quote: s.Quote, Finished: s.Result != nil, Bill: s.Bill}
+	c := Rehearsal{ID: ref.ID, Messages: append(r.Turn.History, domain.Message{Role: "user", Content: r.Turn.Input}), Vars: r.Turn.Vars, Quote: s.Quote, Finished: s.Result != nil, Bill: s.Bill}
 	if c.Finished && err == nil {
 		if c.Trouble = s.Result.Trouble; c.Trouble == "" {
 			err = tx.written(s, &answer)
@@ -72,36 +71,36 @@ func (tx *Tx) chat(ref EvaluationRef, wait float64) (Chat, error) {
 var SayToDraft = define(Spec{
 	Name: "say_to_draft", Route: "POST /v1/playbooks/{name}/chats", Needs: access.Evaluate, Status: 202,
 	Summary: "Have the built-in runner answer a message with the draft",
-}, func(tx *Tx, in *PlaybookWith[Saying]) (Chat, error) {
+}, func(tx *Tx, in *PlaybookWith[Saying]) (Rehearsal, error) {
 	book, err := tx.existing(in.Name)
-	var before Chat
+	var before Rehearsal
 	if err == nil && in.Body.After != "" {
 		before, err = tx.chat(EvaluationRef{in.PlaybookRef, in.Body.After}, 0)
 	}
 	if err != nil {
-		return Chat{}, err
+		return Rehearsal{}, err
 	}
 	r := &calls.Rehearsal{Content: book.Draft.Content, Turn: dataset.Case{Input: in.Body.Message, History: before.Messages, Vars: in.Body.Vars}}
 	if err := tx.equipRehearsal(in.Name, r); err != nil {
-		return Chat{}, err
+		return Rehearsal{}, err
 	}
 	request, err := tx.priceErrand(errand.Request{Kind: errand.Rehearse, Playbook: in.Name, Model: r.Runner.Model.Name}, r)
 	switch missing := variables.Missing(r.Runner.Content.Instructions, r.Runner.Content.Vars, in.Body.Vars); {
 	case err != nil:
-		return Chat{}, err
+		return Rehearsal{}, err
 	case !in.Body.Confirmed:
-		return Chat{}, unconfirmed(Chat{Quote: request.Quote}, "an answer costs about %s, and at most %s", request.Quote.Likely, request.Quote.Ceiling)
+		return Rehearsal{}, unconfirmed(Rehearsal{Quote: request.Quote}, "an answer costs about %s, and at most %s", request.Quote.Likely, request.Quote.Ceiling)
 	case strings.TrimSpace(in.Body.Message) == "":
-		return Chat{}, domain.BadField("message", "is empty")
+		return Rehearsal{}, domain.BadField("message", "is empty")
 	case len(missing) > 0:
-		return Chat{}, domain.BadField("vars", "has no value for {{%s}}", missing[0])
+		return Rehearsal{}, domain.BadField("vars", "has no value for {{%s}}", missing[0])
 	}
 	id := tx.newID()
-	return Chat{ID: id, Quote: request.Quote}, tx.startErrand(id, request, r)
+	return Rehearsal{ID: id, Quote: request.Quote}, tx.startErrand(id, request, r)
 })
 
 // GetChat reads a chat.
 var GetChat = define(Spec{
 	Name: "get_chat", Route: "GET /v1/playbooks/{name}/chats/{id}", Needs: access.Read, Also: withRuns,
 	Summary: "Read a chat with the draft, up to one turn",
-}, func(tx *Tx, in *EvaluationWait) (Chat, error) { return tx.chat(in.EvaluationRef, in.Wait) })
+}, func(tx *Tx, in *EvaluationWait) (Rehearsal, error) { return tx.chat(in.EvaluationRef, in.Wait) })

@@ -1,8 +1,20 @@
 package handlers
 
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"pawl/domain"
+	"pawl/domain/access"
+	"pawl/domain/evaluation"
+	"pawl/formats/report"
+	"pawl/projections"
+)
+
 // ToReview is a case that waits for a person.
 type ToReview struct {
-	Playbook string `json:"playbook"`
+	Playbook   string `json:"playbook"`
 	Comparison string `json:"comparison"`
 	report.Case
 }

@@ -33,7 +33,7 @@ type Service struct {
 
 	// contended lines up commands that lost a race, so that they do not all lose again.
 	contended sync.Mutex
-	tickets sync.Map // the secrets that one-time sign-in links stand for
+	tickets   sync.Map // the secrets that one-time sign-in links stand for
 	sorters   sync.Map // of *sorter, by playbook
 }
 

@@ -2,6 +2,7 @@ package projections
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -35,7 +36,7 @@ type EventFilter struct {
 	Session    string // likewise; it outranks the playbook
 	After      uint64
 	Limit      int
-	Newest bool // read backwards: from the end, or from before After
+	Newest     bool // read backwards: from the end, or from before After
 }
 
 // Event is a decision event as it goes out.

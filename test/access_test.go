@@ -13,8 +13,8 @@ import (
 // furnished has something behind every route: a learned version, a draft, an environment, a rated run, a suite.
 type furnished struct {
 	*harness.Pawl
-	evaluation, comparison, writing, keyID, topic, session string
-	requests                                               map[string]string // by what they are about
+	evaluation, comparison, writing, keyID, topic, session, chat string
+	requests                                                     map[string]string // by what they are about
 }
 
 func furnish(t *testing.T) furnished {
@@ -40,9 +40,10 @@ func furnish(t *testing.T) furnished {
 		requests[kind] = p.Do("POST "+path+"/improve", object{"confirmed": true}).OK().Text("id")
 	}
 	p.Settle()
+	chat := p.Do("POST "+support+"/chats", object{"message": "Hello", "confirmed": true}).OK().Text("id")
 	session := p.Do("POST "+support+"/improvements", object{"budget_usd": 1}).OK().Text("id")
 	p.Settle()
-	return furnished{p, p.Get(support).Text("versions.0.evaluation"), comparison, writing, keyID, topic, session, requests}
+	return furnished{p, p.Get(support).Text("versions.0.evaluation"), comparison, writing, keyID, topic, session, chat, requests}
 }
 
 // route aims an operation at what is there.
@@ -53,14 +54,15 @@ func (f furnished) route(spec *handlers.Spec) string {
 		"runs/{id}", "runs/run-1", "keys/{id}", "keys/"+f.keyID, "evaluations/{id}", "evaluations/"+f.evaluation,
 		"comparisons/{id}", "comparisons/"+f.comparison, "written-cases/{id}", "written-cases/"+f.writing,
 		"suggestions/{id}", "suggestions/1", "requests/{id}", "requests/"+f.requests[strings.Split(spec.Route, "/")[2]],
-		"improvements/{id}", "improvements/"+f.session, "{number}", "1", "{hunk_id}", "1", "{topic_id}", f.topic,
+		"chats/{id}", "chats/"+f.chat, "improvements/{id}", "improvements/"+f.session, "{number}", "1", "{hunk_id}", "1", "{topic_id}", f.topic,
 		"knowledge/{name}", "knowledge/help", "{document}", "refunds.md", "{topic}", f.topic,
 		"{name}", "spare", "{suite}", "regression", "{answer}", "1", "{environment}", "staging", "{version}", "2", "{person}", "ada",
 	).Replace(spec.Route)
 }
 
+// routed leaves out the sign-in link, which reads nothing of a workspace and is new each time.
 func routed() []*handlers.Spec {
-	return slices.DeleteFunc(slices.Clone(handlers.Catalogue), func(spec *handlers.Spec) bool { return spec.Route == "" })
+	return slices.DeleteFunc(slices.Clone(handlers.Catalogue), func(spec *handlers.Spec) bool { return spec.Route == "" || spec == &handlers.IssueLink.Spec })
 }
 
 // bodyFor is enough of a body to get past decoding.
@@ -90,7 +92,7 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 	installation = append(installation, "back_up", "set_retention")
 	admin := append([]string{"issue_key", "list_keys", "revoke_key", "put_member", "list_members", "remove_member", "erase_person"}, installation...)
 	admin = append(admin, "verify_history", "export_history", "get_retention")
-	unseen := []string{"get_run", "list_runs", "list_models", "list_endpoints", "list_compared_cases", "list_review",
+	unseen := []string{"get_run", "list_runs", "list_models", "list_endpoints", "list_compared_cases", "list_review", "get_chat",
 		"get_session", "list_sessions", "list_open_sessions", "list_session_evidence", "list_session_questions", "list_session_changes",
 		"estimate_session", "estimate_step", "estimate_attribution", "list_suggestions", "get_suggestion", "get_request", "get_skill_request", "get_skill_proposal", "get_context_file_request", "get_context_file_proposal"}
 	refusals := map[string]func(*handlers.Spec) bool{

@@ -33,7 +33,7 @@ var Machine = domain.NewMachine("evaluation", map[string]event{
 	"finished":        Finished{},
 	"resumed":         Resumed{},
 	"grade_overruled": GradeOverruled{},
-	"case_referred": CaseReferred{},
+	"case_referred":   CaseReferred{},
 })
 
 type event = domain.Event[State]
@@ -57,7 +57,7 @@ type State struct {
 	Finished   bool
 	Findings                    // set once it has finished
 	Overrules  map[int]Overrule // by slot; replaced, never changed in place
-	Referred []int // the cases that people sent to review
+	Referred   []int            // the cases that people sent to review
 
 	queue    []int    // the slots still to be claimed, ascending; never changed in place
 	log      *history // every answer, newest first

@@ -1,5 +1,12 @@
 package evaluation
 
+import (
+	"slices"
+	"time"
+
+	"pawl/domain"
+)
+
 // MaxReuseAge is how old an incumbent's answer may be and still be reused.
 const MaxReuseAge = 24 * time.Hour
 

@@ -47,7 +47,7 @@ func (s *State) Changes() []comparison.Change {
 const (
 	ConfirmedBreak = "confirmed_break"
 	JudgeError     = "judge_error"
-	Referred = "referred"
+	Referred       = "referred"
 )
 
 // Waiting says, by case number, why a case waits for a person.
@@ -160,4 +160,3 @@ func (e GradeOverruled) applyTo(before map[int]Overrule) map[int]Overrule {
 func (e GradeOverruled) Apply(s *State, _ domain.Env) {
 	s.Overrules, s.Findings = e.applyTo(s.Overrules), e.Findings
 }
-

@@ -27,12 +27,12 @@ type Comparison struct {
 	Grade    string              `json:"grade" doc:"How answers are matched"`
 	Checks   []scoring.Check     `json:"checks" doc:"The hard checks that both sides take"`
 
-	Answers  int  `json:"answers" doc:"How many are asked for so far"`
-	Graded   int  `json:"graded"`
-	Reused   int  `json:"reused,omitempty" doc:"The incumbent's answers that were taken from earlier comparisons"`
-	FirstPass int `json:"first_pass" doc:"How many answers each side gives before any is asked again"`
+	Answers      int    `json:"answers" doc:"How many are asked for so far"`
+	Graded       int    `json:"graded"`
+	Reused       int    `json:"reused,omitempty" doc:"The incumbent's answers that were taken from earlier comparisons"`
+	FirstPass    int    `json:"first_pass" doc:"How many answers each side gives before any is asked again"`
 	GradedBySide [2]int `json:"graded_by_side" doc:"Of the first pass"`
-	Finished bool `json:"finished"`
+	Finished     bool   `json:"finished"`
 	model.Bill
 
 	*comparison.Result

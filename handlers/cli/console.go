@@ -1,5 +1,13 @@
 package cli
 
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pawl/handlers"
+)
+
 func (s *session) console() *cobra.Command {
 	return s.command("console", "Print a link that signs your browser in to the console, once", "  pawl console", cobra.NoArgs, func([]string) error {
 		link, err := call(s, handlers.IssueLink, handlers.Nothing{})

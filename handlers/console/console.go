@@ -6,7 +6,6 @@ import (
 	"embed"
 	"net/http"
 	"strings"
-	"sync"
 
 	"go.uber.org/zap"
 

@@ -3,6 +3,8 @@ package console
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"pawl/domain"
@@ -39,7 +41,7 @@ type happening struct {
 func happenings(events []projections.Event) (all []happening) {
 	for _, event := range events {
 		var h happening
-		envelope, _ := event.Envelope()         // it was read when it was stored
+		envelope, _ := event.Envelope()       // it was read when it was stored
 		_ = json.Unmarshal(envelope.Data, &h) //nolint:musttag // it takes whichever of its words the event has
 		h.Envelope = envelope
 		all = append(all, h)

@@ -2,12 +2,15 @@ package console
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
 
 	"pawl/domain/evaluation"
 	"pawl/domain/patch"
+	"pawl/domain/playbook"
 	"pawl/domain/suggestion"
 	"pawl/formats/report"
 	"pawl/handlers"
@@ -37,7 +40,9 @@ func (e evals) GuardsWith(suite string) []string {
 }
 
 func byKind(suggestions []handlers.Suggestion) []handlers.Suggestion {
-	kind := func(s handlers.Suggestion) string { return string(cmp.Or(s.ProposedChange, new(handlers.ProposedChange)).Kind) }
+	kind := func(s handlers.Suggestion) string {
+		return string(cmp.Or(s.ProposedChange, new(handlers.ProposedChange)).Kind)
+	}
 	slices.SortStableFunc(suggestions, func(a, b handlers.Suggestion) int { return cmp.Compare(kind(a), kind(b)) })
 	return suggestions
 }

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"pawl/domain/access"
 	"pawl/domain/model"
@@ -99,7 +100,7 @@ var _ = define("/playbooks/{name}/build", "playbooks", "playbook_build", func(v 
 
 type rehearsal struct {
 	book
-	Chat      handlers.Chat
+	Chat      handlers.Rehearsal
 	Variables []string
 	Price     string
 	Blocked   string
@@ -113,7 +114,7 @@ var _ = define("/playbooks/{name}/test", "playbooks", "playbook_test", func(v *v
 	draft := read(v, handlers.GetDraft, handlers.PlaybookAsOf{PlaybookRef: r.Ref})
 	r.Variables = variables.Missing(draft.Content.Instructions, draft.Content.Vars)
 	if _, refusal := peek(v, handlers.SayToDraft, handlers.PlaybookWith[handlers.Saying]{PlaybookRef: r.Ref, Body: handlers.Saying{After: r.Chat.ID}}); refusal != nil {
-		if priced, ok := refusal.Details.(handlers.Chat); ok {
+		if priced, ok := refusal.Details.(handlers.Rehearsal); ok {
 			r.Price = priced.Quote.Likely.String()
 		} else {
 			r.Blocked = refusal.Message

@@ -1,8 +1,6 @@
 package console
 
 import (
-	"crypto/rand"
-	"encoding/json"
 	"net"
 	"net/http"
 	"net/url"

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pawl/domain"
+	"pawl/domain/access"
 	"pawl/domain/session"
 	"pawl/formats/report"
 	"pawl/handlers"
@@ -67,14 +68,14 @@ type wizard struct {
 	Needed   domain.Money // the budget that the estimate would fit
 	Blocked  string       // why there is no estimate
 
-	Evidence  handlers.Page[handlers.Conversation]
-	Questions *handlers.Page[handlers.PinnedQuestion]
-	Changes   handlers.SessionChanges
-	Changed   map[int][]report.Case // by attempt
-	Suites    []handlers.Suite
+	Evidence     handlers.Page[handlers.Conversation]
+	Questions    *handlers.Page[handlers.PinnedQuestion]
+	Changes      handlers.SessionChanges
+	Changed      map[int][]report.Case // by attempt
+	Suites       []handlers.Suite
 	Attributions map[int]*handlers.Estimate // by attempt, where one is on offer
-	Denied string // why the viewer may only look
-	Primary   string // at a result: retry, accept, again, knowledge or end
+	Denied       string                     // why the viewer may only look
+	Primary      string                     // at a result: retry, accept, again, knowledge or end
 }
 
 // marks says how each step stands, and which is the current one.

@@ -15,6 +15,7 @@ import (
 
 	"pawl/domain"
 	"pawl/domain/patch"
+	"pawl/domain/playbook"
 )
 
 // functions are what templates may call.
@@ -23,7 +24,7 @@ var functions = template.FuncMap{
 	"path": path, "json": compact, "indented": indented, "pair": pair, "list": func(items ...any) []any { return items },
 	"count": domain.Count, "percent": percent, "sentence": sentence, "words": inWords, "clip": clip, "join": joined,
 	"fold": func(pieces []patch.Piece) []patch.Piece { return patch.Fold(pieces, 3) }, "add": func(a, b int) int { return a + b },
-	"has": func(list []int, n int) bool { return slices.Contains(list, n) },
+	"has":    func(list []int, n int) bool { return slices.Contains(list, n) },
 	"amount": amount, "minus": func(a, b any) float64 { return amount(a) - amount(b) }, "trim": strings.TrimSpace, "between": patch.Words,
 	"sides": sidesOf, "configuration": configuration, "share": share, "bar": bar, "sparkline": sparkline, "chart": chart,
 }

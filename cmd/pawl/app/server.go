@@ -22,6 +22,7 @@ import (
 	"pawl/eventstore"
 	"pawl/handlers"
 	"pawl/handlers/api"
+	"pawl/handlers/console"
 	"pawl/handlers/gateway"
 	"pawl/llm"
 	"pawl/projections"
@@ -196,7 +197,7 @@ func (s *Server) work(ctx context.Context, config Config, metrics prometheus.Reg
 func (s *Server) serve(listener net.Listener, chat api.Gateway, metrics *prometheus.Registry, log *zap.Logger) {
 	closing := make(chan struct{})
 	server := &http.Server{
-		Handler: console.New(s.Service, api.New(s.Service, chat, metrics, log, closing), log),
+		Handler:           console.New(s.Service, api.New(s.Service, chat, metrics, log, closing), log),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 10 * time.Minute, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64 << 10, ErrorLog: zap.NewStdLog(log),
 	}

@@ -73,7 +73,7 @@ func perform(ctx context.Context, t cli.Terminal, listen string, exit bool) erro
 		return err
 	}
 	say(t.Out, "\nIt is still serving, until Ctrl-C stops and deletes it. Open the console with this link, which works once:\n\n    %s\n\n"+
-"Or look around from another terminal:\n\n"+
+		"Or look around from another terminal:\n\n"+
 		"    export PAWL_URL=%s PAWL_KEY=%s\n    pawl history support\n    pawl diff support 1 3\n    pawl events --type playbook", s.client.URL+s.server.Service.SignInLink(s.client.Key), s.client.URL, s.client.Key)
 	<-ctx.Done()
 	return nil
