@@ -69,3 +69,12 @@ func (m *Money) UnmarshalJSON(data []byte) (err error) {
 	}
 	return err
 }
+
+// RoundedUp is the least amount that covers this one, and that String shows exactly.
+func (m Money) RoundedUp() Money {
+	unit := Dollar / 10_000
+	if m >= Dollar/10 {
+		unit = Dollar / 100
+	}
+	return m.Plus(unit-1) / unit * unit
+}

@@ -57,7 +57,7 @@ func (s sitting) estimate(o *order, budget *domain.Money) Estimate {
 		Step: o.step, Attempt: o.attempt, Estimate: new(purchase.Estimate()), Likely: o.quote.Likely, Ceiling: o.quote.Ceiling, Calls: o.quote.Calls, HeldOut: o.heldOut,
 		Budget: budget, Remaining: max(0, *budget-purchase.Committed), Fits: purchase.Fits(*budget) == nil, Hints: o.hints,
 	}
-	e.Price = fmt.Sprintf("it %s, for about %s, and needs %s of the budget", strings.Join(o.reads, " and "), e.Likely, e.Estimate)
+	e.Price = fmt.Sprintf("it %s, for about %s, and needs %s of the budget", strings.Join(o.reads, " and "), e.Likely, e.Estimate.RoundedUp())
 	return e
 }
 

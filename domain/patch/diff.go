@@ -29,9 +29,22 @@ type Piece struct {
 // Scripts that have no spaces are compared a character at a time.
 var word = regexp.MustCompile(`(?s)[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[^\s\pP\pS\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+|.`)
 
-// Words compares two texts word by word. Changes with only a space between them read as one.
+// Words compares two texts word by word, within the lines that differ: lines that
+// only look alike are never woven together. Changes with only a space between them read as one.
 func Words(before, after string) []Piece {
-	return diff(word.FindAllString(before, -1), word.FindAllString(after, -1))
+	pieces, lines := []Piece{}, Lines(before, after)
+	for i := 0; i < len(lines); i++ {
+		within := lines[i : i+1]
+		if lines[i].Op == Removed && i+1 < len(lines) && lines[i+1].Op == Added {
+			within = diff(word.FindAllString(lines[i].Text, -1), word.FindAllString(lines[i+1].Text, -1))
+			i++
+		}
+		if last := len(pieces) - 1; last >= 0 && pieces[last].Op == within[0].Op {
+			pieces[last].Text, within = pieces[last].Text+within[0].Text, within[1:]
+		}
+		pieces = append(pieces, within...)
+	}
+	return pieces
 }
 
 // Lines compares two texts line by line.

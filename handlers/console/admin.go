@@ -2,6 +2,8 @@ package console
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"pawl/audit"
@@ -10,6 +12,9 @@ import (
 	"pawl/handlers"
 	"pawl/projections"
 )
+
+// bookkeeping is the state machines whose events are so many that they would bury the decisions.
+var bookkeeping = []string{"budget", "errand", "evaluation", "request", "shelf", "trail"}
 
 type auditPage struct {
 	Events   []happening
@@ -22,11 +27,18 @@ type auditPage struct {
 }
 
 var _ = define("/audit", "audit", "audit", func(v *visit) (p auditPage) {
-	list := read(v, handlers.ListEvents, handlers.EventQuery{Paging: v.paging(40), Newest: true, Playbook: v.query("playbook"), Session: v.query("session"), Type: v.query("type")})
-	p.Events, p.Next = happenings(list.Items), list.Next
+	var decisions []string
 	for _, machine := range projections.Machines {
-		p.Machines = append(p.Machines, machine.Name)
+		if p.Machines = append(p.Machines, machine.Name); !slices.Contains(bookkeeping, machine.Name) {
+			decisions = append(decisions, machine.Name)
+		}
 	}
+	query := handlers.EventQuery{Paging: v.paging(40), Newest: true, Playbook: v.query("playbook"), Session: v.query("session")}
+	if kind := v.query("type"); kind != "all" {
+		query.Type = cmp.Or(kind, strings.Join(decisions, ","))
+	}
+	list := read(v, handlers.ListEvents, query)
+	p.Events, p.Next = happenings(list.Items), list.Next
 	if name := v.query("playbook"); name != "" {
 		then := handlers.PlaybookAsOf{PlaybookRef: handlers.PlaybookRef{Name: name}, When: handlers.When{AsOf: v.query("position")}}
 		if at, err := time.Parse("2006-01-02T15:04", v.query("at")); err == nil { // as a browser's picker writes it

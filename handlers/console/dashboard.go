@@ -90,7 +90,10 @@ var _ = define("/{$}", "playbooks", "dashboard", func(v *visit) dashboard {
 		row, ref := dashboardRow{PlaybookSummary: summary}, handlers.PlaybookRef{Name: summary.Name}
 		if p := maybe(v, handlers.GetPlaybook, handlers.PlaybookAsOf{PlaybookRef: ref}); p != nil {
 			row.WinRate, row.Trend = read(v, handlers.GetWinRate, ref), read(v, handlers.GetTrend, handlers.TrendQuery{PlaybookRef: ref, Days: 30})
-			row.Attention, row.Suggestions = attention(*p, row.WinRate, v.service.Now()), p.Suggestions
+			row.Attention = attention(*p, row.WinRate, v.service.Now())
+			if !slices.ContainsFunc(d.Sessions, func(s handlers.SessionSummary) bool { return s.Playbook == p.Name }) {
+				row.Suggestions = p.Suggestions // a session's are decided in the session
+			}
 		}
 		d.Playbooks = append(d.Playbooks, row)
 	}

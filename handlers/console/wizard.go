@@ -171,9 +171,7 @@ var _ = define("/playbooks/{name}/improve/{id}", "playbooks", "session_show", fu
 		if refusal != nil {
 			w.Blocked = refusal.Message
 		} else {
-			const cent = domain.Dollar / 100
-			w.Estimate, w.Needed = &estimate, (s.Budget-s.Remaining+*estimate.Estimate+cent-1)/cent*cent
-			w.Needed = max(w.Needed, (s.Cost+*estimate.Estimate+cent-1)/cent*cent)
+			w.Estimate, w.Needed = &estimate, (max(s.Cost, s.Budget-s.Remaining) + *estimate.Estimate).RoundedUp()
 		}
 	}
 	w.Primary = w.primary()

@@ -22,7 +22,7 @@ import (
 var functions = template.FuncMap{
 	"edition": edition, "icon": icon, "badge": badge, "look": lookOf, "blocked": blocked, "when": when,
 	"path": path, "json": compact, "indented": indented, "pair": pair, "list": func(items ...any) []any { return items },
-	"count": domain.Count, "percent": percent, "sentence": sentence, "words": inWords, "clip": clip, "join": joined,
+	"count": domain.Count, "percent": percent, "sentence": sentence, "words": inWords, "clip": clip, "gist": gist, "join": joined,
 	"fold": func(pieces []patch.Piece) []patch.Piece { return patch.Fold(pieces, 3) }, "add": func(a, b int) int { return a + b },
 	"has":    func(list []int, n int) bool { return slices.Contains(list, n) },
 	"amount": amount, "minus": func(a, b any) float64 { return amount(a) - amount(b) }, "trim": strings.TrimSpace, "between": patch.Words,
@@ -104,6 +104,12 @@ func clip(characters int, text string) string {
 		return strings.TrimSpace(short) + "…"
 	}
 	return text
+}
+
+// gist is a rationale without its list of misses, which is shown apart.
+func gist(rationale string) string {
+	lines := slices.DeleteFunc(strings.Split(rationale, "\n"), func(line string) bool { return strings.HasPrefix(line, "- Sample ") })
+	return strings.Join(lines, "\n")
 }
 
 // when writes a time in UTC. The script rewrites it for the reader's own clock.

@@ -12,6 +12,8 @@
 
 const $ = (selector, within = document) => within.querySelector(selector);
 const $$ = (selector, within = document) => [...within.querySelectorAll(selector)];
+// A form's field hides the form's own property of that name, and some fields are named dataset.
+const data = (element) => Reflect.get(element instanceof HTMLFormElement ? HTMLElement.prototype : element, "dataset", element);
 const dig = (value, path) => path.split(".").reduce((inner, name) => inner?.[name], value);
 const fill = (text, values, write = String) => text.replace(/{([\w.]+)}/g, (_, path) => write(dig(values, path) ?? ""));
 const sentence = (text) => text.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, ".");
@@ -20,7 +22,6 @@ const sentence = (text) => text.replace(/^./, (first) => first.toUpperCase()).re
 
 const readers = {
   number: Number,
-  share: (text) => Number(text) / 100,
   list: (text) => text.split(/[,\n]/).map((item) => item.trim()).filter(Boolean),
   lines: (text) => text.split("\n").map((item) => item.trim()).filter(Boolean),
   json: JSON.parse,
@@ -49,8 +50,8 @@ async function valueOf(field) {
 }
 
 async function requestOf(source, submitter) {
-  const [method, pattern] = (submitter?.dataset.op ?? source.dataset.op).split(" ");
-  const request = { method, names: {}, query: new URLSearchParams(), body: JSON.parse(source.dataset.body ?? "null") };
+  const [method, pattern] = (submitter?.dataset.op ?? data(source).op).split(" ");
+  const request = { method, names: {}, query: new URLSearchParams(), body: JSON.parse(data(source).body ?? "null") };
   for (const field of [...(source.elements ?? [])].filter(({ name }) => name)) {
     const rest = field.name.slice(1);
     if (field.name === ".") {
@@ -103,8 +104,15 @@ function ask(text, yes, rows = []) {
 
 // Acting
 
+// leave never settles, so that its form stays busy, and cannot be sent twice, until the next page shows.
+function leave(address) {
+  location.assign(address);
+  addEventListener("pageshow", () => location.reload()); // back from the browser's cache
+  return new Promise(() => {});
+}
+
 async function carryOut(source, submitter) {
-  const options = { ...source.dataset, ...submitter?.dataset };
+  const options = { ...data(source), ...submitter?.dataset };
   const label = (submitter ?? source).textContent.trim();
   const request = await requestOf(source, submitter);
   if (options.confirm && !(await ask(options.confirm, label))) return;
@@ -123,7 +131,7 @@ async function carryOut(source, submitter) {
   source.closest("dialog")?.close();
   for (const field of $$("[data-dirty]", source)) delete field.dataset.dirty;
   if (options.show) await ask(fill(options.show, reply));
-  if (options.go) return location.assign(fill(options.go, { ...reply, ...request.names }, encodeURIComponent));
+  if (options.go) return leave(fill(options.go, { ...reply, ...request.names }, encodeURIComponent));
   if ("reset" in options) source.reset();
   if (options.done) toast(fill(options.done, reply));
 }
@@ -146,7 +154,7 @@ async function act(source, submitter) {
 }
 
 document.addEventListener("submit", (event) => {
-  if (!event.target.dataset.op) return;
+  if (!data(event.target).op) return;
   event.preventDefault();
   if (event.submitter?.ariaDisabled !== "true") act(event.target, event.submitter);
 });
@@ -171,7 +179,7 @@ document.addEventListener("click", (event) => {
 });
 
 document.addEventListener("change", ({ target }) => {
-  if (target.form && "auto" in target.form.dataset) target.form.requestSubmit();
+  if (target.form && "auto" in data(target.form)) target.form.requestSubmit();
 });
 
 document.addEventListener("keydown", (event) => {
@@ -194,7 +202,7 @@ function morph(node, next) {
   if (node.nodeName !== next.nodeName || node.id !== next.id) return node.replaceWith(next);
   if (node.nodeType !== Node.ELEMENT_NODE) return void (node.nodeValue = next.nodeValue);
   if (node.matches("dialog[open], form:has([data-dirty]):not([data-auto], [data-follows]), [data-dirty]:not([type=checkbox])")) return;
-  if (node.dataset.price && node.dataset.for === next.dataset.for && (node.dataset.price !== next.dataset.price || node.matches(".moved"))) next.classList.add("moved");
+  if (data(node).price && data(node).for === data(next).for && (data(node).price !== data(next).price || node.matches(".moved"))) next.classList.add("moved");
   for (const { name } of [...node.attributes]) if (!next.hasAttribute(name) && !["open", "aria-busy"].includes(name)) node.removeAttribute(name);
   for (const { name, value } of next.attributes) if (name !== "open" && node.getAttribute(name) !== value) node.setAttribute(name, value);
   const [had, wanted] = [[...node.childNodes], [...next.childNodes]];
