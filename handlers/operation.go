@@ -88,6 +88,7 @@ type Call struct {
 	DryRun         bool // decide, and store nothing
 
 	secret string
+	opened map[string]bool // if set, it gathers the keys of the sealed text that the call reads
 }
 
 // AsPawl is a call that Pawl makes for itself.

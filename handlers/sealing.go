@@ -35,7 +35,11 @@ func (tx *Tx) pseudonyms() *eventstore.Key { return tx.key(pseudonymKey) }
 const pseudonymKey = "pseudonyms"
 
 func (tx *Tx) unseal(sealed domain.Sealed) ([]byte, error) {
-	return tx.service.Store.Keys.Open(tx.ctx, tx.Caller.Workspace, sealed)
+	text, err := tx.service.Store.Keys.Open(tx.ctx, tx.Caller.Workspace, sealed)
+	if err == nil && tx.opened != nil {
+		tx.opened[sealed.Key] = true
+	}
+	return text, err
 }
 
 // jobKey names the key of the text that one job derives.

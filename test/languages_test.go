@@ -33,25 +33,30 @@ var (
 	}
 	typescript = language{
 		name: "typescript", interpreter: "node", extension: ".mjs",
-		ready: sync.OnceValue(exec.Command("npm", "--prefix", checkout, "ls", "openai", "typescript").Run),
+		ready: sync.OnceValue(exec.Command("npm", "--prefix", checkout, "ls", "openai", "typescript", "@modelcontextprotocol/client").Run),
 	}
 	// compile keeps the tests from passing on an old build.
 	compile = sync.OnceValues(exec.Command("npm", "--prefix", checkout, "run", "prepare").CombinedOutput)
 )
 
-// inEachLanguage skips a language that is not set up, except in CI.
+// require skips a test if its language is not set up, except in CI.
+func (l language) require(t *testing.T) {
+	t.Helper()
+	missing := t.Skipf
+	if os.Getenv("CI") == "true" {
+		missing = t.Fatalf
+	}
+	if err := l.ready(); err != nil {
+		missing("%s or its packages are missing (%v): run clients/check to install the packages", l.name, err)
+	}
+}
+
 func inEachLanguage(t *testing.T, test func(*testing.T, language)) {
 	t.Parallel()
 	for _, l := range []language{python, typescript} {
 		t.Run(l.name, func(t *testing.T) {
 			t.Parallel()
-			missing := t.Skipf
-			if os.Getenv("CI") == "true" {
-				missing = t.Fatalf
-			}
-			if err := l.ready(); err != nil {
-				missing("%s or its packages are missing (%v): run clients/check to install the packages", l.name, err)
-			}
+			l.require(t)
 			if l.name == typescript.name {
 				if output, err := compile(); err != nil {
 					t.Fatalf("%v: %s", err, output)

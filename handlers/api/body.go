@@ -20,6 +20,8 @@ import (
 // maxDepth is how deeply JSON may nest.
 const maxDepth = 64
 
+var errTooDeep = domain.TooLarge.Errorf("too_deep", "the JSON is nested more than %d deep", maxDepth)
+
 // A client may cut text in the middle of a character, and that must not lose a run.
 var lenientText = jsontext.AllowInvalidUTF8(true)
 
@@ -42,7 +44,7 @@ func readBody(w http.ResponseWriter, r *http.Request, spec *handlers.Spec, into 
 		}
 		return domain.Invalid.Errorf(codeBadJSON, "the body is empty, and this route needs one in JSON")
 	case tooDeep(body):
-		return domain.TooLarge.Errorf("too_deep", "the JSON is nested more than %d deep", maxDepth)
+		return errTooDeep
 	}
 	return explain(json.Unmarshal(body, into, decoding), body)
 }

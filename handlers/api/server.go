@@ -39,6 +39,7 @@ func New(service *handlers.Service, chat Gateway, metrics *prometheus.Registry, 
 		}
 	}
 	mux.Handle(chatSpec.Route, s.chat(chat))
+	mux.Handle(MCPPath, s.tools())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, health{"ok"})
 	})

@@ -96,6 +96,7 @@ func Run(ctx context.Context, args []string, t Terminal, local ...*cobra.Command
 	root.AddCommand(s.improve(), s.sessions(), s.suggestions(), s.draft(), s.publish())
 	root.AddCommand(s.audit(), s.backup(), s.retention(), s.console())
 	root.AddCommand(s.knowledge())
+	root.AddCommand(s.mcp())
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(t.Out)
 	root.SetErr(t.Err)
