@@ -144,7 +144,8 @@ func TestSuggestionsAreDecidedAndAComparisonReviewed(t *testing.T) {
 	b.press("Send to review")
 	b.sees("In review")
 	b.press("Overrule this grade", "Pass")
-	b.sees("Graded by admin")
+	b.sees("The verdict is now")
+	p.Get(support + "/comparisons").Has(object{"items.0.overruled": 1})
 	p.Get(support + "/review").Has(object{"items": []any{}})
 
 	b.press("Evals", "Accept", "Dismiss", "Decided", "Undo")
