@@ -20,6 +20,8 @@ import (
 var guardedEvents = map[string]access.Permission{
 	"access":                       access.Manage,
 	"trail":                        access.Manage,
+	"notice":                       access.Manage,
+	"inbox":                        access.Manage,
 	"request":                      access.Manage,
 	"errand":                       access.ViewRuns,
 	"session":                      access.ViewRuns,

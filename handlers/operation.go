@@ -187,6 +187,9 @@ func (op *Operation[In, Out]) attempt(tx *Tx, in *In) (out Out, err error) {
 	if err != nil || tx.DryRun {
 		return out, err
 	}
+	if err := tx.announce(); err != nil {
+		return out, err
+	}
 	return out, tx.commit()
 }
 

@@ -33,10 +33,11 @@ type Tx struct {
 	// finishing says that a session is deciding its own batch, and so is not to be tended.
 	finishing bool
 
-	streams map[domain.Stream]*pending
-	entries []eventstore.Entry
-	records []byte
-	ids     int
+	streams  map[domain.Stream]*pending
+	entries  []eventstore.Entry
+	gathered []gathered // the events of those entries that commands gave, for announce
+	records  []byte
+	ids      int
 	// err is the first failure to load. Operations read on as if the stream were empty, and the pipeline reports it.
 	err error
 }
@@ -58,7 +59,7 @@ func (tx *Tx) fresh() *Tx {
 // scratch is a Tx for the same caller that reads afresh, and whose events are never stored.
 func (tx *Tx) scratch() *Tx {
 	next := tx.fresh()
-	next.streams, next.entries, next.records, next.DryRun = nil, nil, nil, true
+	next.streams, next.entries, next.gathered, next.records, next.DryRun = nil, nil, nil, nil, true
 	return next
 }
 
@@ -175,6 +176,7 @@ func (i instance[S]) do(commands ...domain.Command[S]) error {
 			if err := i.gather(event, i.tx.env); err != nil {
 				return err
 			}
+			i.tx.gathered = append(i.tx.gathered, gathered{i.stream, event})
 		}
 	}
 	return nil

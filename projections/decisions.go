@@ -15,6 +15,7 @@ import (
 	"pawl/domain/evaluation"
 	"pawl/domain/installation"
 	"pawl/domain/knowledge"
+	"pawl/domain/notice"
 	"pawl/domain/playbook"
 	"pawl/domain/request"
 	"pawl/domain/resource"
@@ -37,6 +38,9 @@ var Machines = []*domain.Definition{
 	installation.Machine.Definition,
 	knowledge.Machine.Definition,
 	knowledge.ShelfMachine.Definition,
+	notice.Machine.Definition,
+	notice.InboxMachine.Definition,
+	notice.WebhooksMachine.Definition,
 	playbook.Machine.Definition,
 	request.Machine.Definition,
 	resource.Machine.Definition,
@@ -64,7 +68,7 @@ func OpenDecisions(ctx context.Context, dir string, log *eventstore.Log) (*Decis
 		d.machines[machine.Name] = machine
 	}
 	var err error
-	d.Runner, err = openRunner(ctx, "decisions", filepath.Join(dir, "decisions.db"), eventsSchema+dueSchema+directorySchema+comparisonsSchema+lineageSchema+sessionsSchema+shelvesSchema, log, d.project)
+	d.Runner, err = openRunner(ctx, "decisions", filepath.Join(dir, "decisions.db"), eventsSchema+dueSchema+noticesSchema+directorySchema+comparisonsSchema+lineageSchema+sessionsSchema+shelvesSchema, log, d.project)
 	if err != nil {
 		return nil, err
 	}
@@ -100,6 +104,7 @@ func (d *Decisions) project(ctx context.Context, b *batch, entries []eventstore.
 		if err := touched[stream].apply(machine, entry, envelope); err != nil {
 			return nil, err
 		}
+		projectNotice(b, stream, entry.Position, touched[stream].State)
 		if projectEvent(b, entry, envelope); projectShelf(b, stream, touched[stream].State) {
 			delete(touched, stream) // no decision reads it, so it takes no room among the states
 		}

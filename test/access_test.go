@@ -43,6 +43,7 @@ func furnish(t *testing.T) furnished {
 	chat := p.Do("POST "+support+"/chats", object{"message": "Hello", "confirmed": true}).OK().Text("id")
 	session := p.Do("POST "+support+"/improvements", object{"budget_usd": 1}).OK().Text("id")
 	p.Settle()
+	p.Do("PUT /v1/webhooks/spare", object{"url": newReceiver(t, 200).URL, "kinds": []string{"flagged"}}).OK()
 	return furnished{p, p.Get(support).Text("versions.0.evaluation"), comparison, writing, keyID, topic, session, chat, requests}
 }
 
@@ -64,6 +65,9 @@ func (f furnished) route(spec *handlers.Spec) string {
 func routed() []*handlers.Spec {
 	return slices.DeleteFunc(slices.Clone(handlers.Catalogue), func(spec *handlers.Spec) bool { return spec.Route == "" || spec == &handlers.IssueLink.Spec })
 }
+
+// ofOwnInbox picks what anyone who may read something can do. The inbox tests hold those to the reader's rights.
+func ofOwnInbox(spec *handlers.Spec) bool { return strings.Contains(spec.Route, " /v1/inbox") }
 
 // bodyFor is enough of a body to get past decoding.
 func bodyFor(spec *handlers.Spec) any {
@@ -90,6 +94,7 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 	installation := []string{"create_workspace", "list_workspaces", "register_model", "register_agent", "register_mcp_server", "get_budget", "set_budget",
 		"push_house_file", "pull_house_file", "get_house_playbook", "list_house_playbooks", "roll_back_house"}
 	installation = append(installation, "back_up", "set_retention")
+	installation = append(installation, "register_webhook", "list_webhooks", "remove_webhook", "ping_webhook", "list_deliveries")
 	admin := append([]string{"issue_key", "list_keys", "revoke_key", "put_member", "list_members", "remove_member", "erase_person"}, installation...)
 	admin = append(admin, "verify_history", "export_history", "get_retention")
 	unseen := []string{"get_run", "list_runs", "list_models", "list_endpoints", "list_compared_cases", "list_review", "get_chat",
@@ -98,7 +103,7 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 	refusals := map[string]func(*handlers.Spec) bool{
 		"runtime": func(s *handlers.Spec) bool { return !slices.Contains(runtime, s.Name) },
 		"viewer": func(s *handlers.Spec) bool {
-			return !s.Reads || slices.Contains(admin, s.Name) || slices.Contains(unseen, s.Name)
+			return !s.Reads && !ofOwnInbox(s) || slices.Contains(admin, s.Name) || slices.Contains(unseen, s.Name)
 		},
 		"editor": func(s *handlers.Spec) bool { return slices.Contains(admin, s.Name) },
 		"admin":  func(s *handlers.Spec) bool { return slices.Contains(installation, s.Name) },
@@ -126,8 +131,9 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 				}
 			}
 			switch response := scoped.Do(route, body); {
-			case spec.Name == "list_playbooks" || spec.Name == "list_open_sessions":
+			case spec.Name == "list_playbooks" || spec.Name == "list_open_sessions" || spec.Name == "list_notices":
 				response.Has(object{"items": []any{}})
+			case ofOwnInbox(spec):
 			case refusals["editor"](spec):
 				response.Refused(403, "forbidden")
 			default:

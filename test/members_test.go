@@ -97,9 +97,9 @@ func TestAGuestReachesNothingBeyondTheirGrants(t *testing.T) {
 	f.Unchanged(func() {
 		for _, spec := range routed() {
 			switch response := guest.Do(f.route(spec), bodyFor(spec)); {
-			case listings[spec.Name]:
+			case listings[spec.Name] || spec.Name == "list_notices":
 				response.Has(object{"items": []any{}})
-			case spec.Needs != access.Anyone:
+			case spec.Needs != access.Anyone && !ofOwnInbox(spec):
 				response.Refused(403, "forbidden")
 			}
 		}

@@ -14,6 +14,7 @@ import (
 
 	"pawl/domain/errand"
 	"pawl/domain/evaluation"
+	"pawl/domain/notice"
 	"pawl/domain/playbook"
 	"pawl/domain/session"
 	"pawl/domain/suite"
@@ -31,6 +32,8 @@ const (
 	// maxPaidJobs run at once. Unpaid ones never wait for them.
 	maxPaidJobs   = 8
 	maxUnpaidJobs = 32
+	// maxDeliveries have lanes of their own, so that a slow receiver never delays a rollback.
+	maxDeliveries = 32
 	// grace is how long a shutdown waits for calls that are already paid for.
 	grace = 20 * time.Second
 )
@@ -71,7 +74,7 @@ func (w *Worker) Run(stop context.Context) {
 	jobs.Go(func() { w.watchVotes(stop) })
 
 	taken, done := map[projections.Job]bool{}, make(chan projections.Job)
-	paid, unpaid := make(chan struct{}, maxPaidJobs), make(chan struct{}, maxUnpaidJobs)
+	paid, unpaid, deliveries := make(chan struct{}, maxPaidJobs), make(chan struct{}, maxUnpaidJobs), make(chan struct{}, maxDeliveries)
 	ticker := time.NewTicker(poll)
 	defer ticker.Stop()
 	for {
@@ -87,6 +90,8 @@ func (w *Worker) Run(stop context.Context) {
 			lanes := unpaid
 			if taken[job] = true; job.Task == evaluation.Task || job.Task == playbook.RewriteTask || job.Task == errand.Task {
 				lanes = paid
+			} else if job.Task == notice.Task {
+				lanes = deliveries
 			}
 			jobs.Go(func() {
 				w.attempt(shift{ctx, stop}, job, lanes)
@@ -133,6 +138,8 @@ func (w *Worker) do(s shift, job projections.Job) (err error) {
 		err = w.rewrite(s, call, ref)
 	case errand.Task:
 		err = w.runErrand(s, call, job.ID)
+	case notice.Task:
+		err = w.deliver(s, call, job.ID)
 	case trail.RoundTask:
 		err = w.checkpoint(s.stop, call)
 	case trail.CutTask:

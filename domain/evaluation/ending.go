@@ -185,8 +185,8 @@ type Resumed struct {
 }
 
 // Apply implements domain.Event.
-func (e Resumed) Apply(s *State, _ domain.Env) {
-	s.queue = slices.Concat(s.queue, e.Slots)
+func (e Resumed) Apply(s *State, env domain.Env) {
+	s.By, s.queue = env.Actor, slices.Concat(s.queue, e.Slots)
 	slices.Sort(s.queue)
 	s.Finished, s.Findings, s.Stopped, s.probed, s.failures = false, Findings{}, "", false, 0
 }

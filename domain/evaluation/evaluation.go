@@ -46,6 +46,7 @@ type State struct {
 	Plan       Plan
 	Quote      model.Quote // of the first pass, less what was reused
 	Started    time.Time
+	By         domain.Actor        // who started it, or last resumed it
 	Rounds     []int               // the plan's, and then the repeats
 	Claims     map[int]model.Claim // the calls under way, by slot
 	Searches   map[int]Searches    // an agent's, for those calls

@@ -40,7 +40,7 @@ type Started struct {
 
 // Apply implements domain.Event.
 func (e Started) Apply(s *State, env domain.Env) {
-	*s = State{Plan: e.Plan, Quote: e.Quote, Started: env.Now, Claims: map[int]model.Claim{}, Searches: map[int]Searches{}, waiting: map[int]scoring.Grade{}}
+	*s = State{Plan: e.Plan, Quote: e.Quote, Started: env.Now, By: env.Actor, Claims: map[int]model.Claim{}, Searches: map[int]Searches{}, waiting: map[int]scoring.Grade{}}
 	if s.ask(e.Rounds); e.stopsEarly() {
 		s.tally = comparison.NewTally(s.design())
 	}
