@@ -127,7 +127,7 @@ func (c Request) Decide(*State, domain.Env) ([]event, error) { return []event{Re
 
 // Requested records what the helper will be shown, and the price that was agreed.
 type Requested struct {
-	Kind     Kind          `json:"kind" enum:"cases,improve,verify,revise,classify,index"`
+	Kind     Kind          `json:"kind" enum:"cases,improve,verify,revise,classify,rehearse,index"`
 	Playbook string        `json:"playbook,omitempty" doc:"Whose budget pays; absent for a skill or a context file"`
 	Resource string        `json:"resource,omitempty" doc:"The skill, context file or knowledge base, as KIND/NAME"`
 	Dataset  string        `json:"dataset,omitempty"`

@@ -36,7 +36,8 @@ func TestItReceivesEveryStepOfASession(t *testing.T) {
 		}
 		p.Do("POST "+path+"/"+action, body).OK()
 		// It hangs up as each step starts, with that event handled and not acknowledged.
-		upto := p.Position()
+		steps := p.Get("/v1/events?limit=1000&session=" + id)
+		upto := uint64(steps.Number(fmt.Sprint("items.", steps.Number("items.#")-1, ".position")))
 		err := consume(ctx, url(p), key, handled, func(position uint64, event []byte) error {
 			var envelope eventstore.Envelope
 			if err := json.Unmarshal(event, &envelope); err != nil {

@@ -65,6 +65,9 @@ type settings struct {
 	Workspace    handlers.WorkspaceSpend
 	Organisation *handlers.Spend
 	Retention    *handlers.Retention
+	Kinds        []kindChoice
+	Webhooks     []handlers.Webhook
+	Origin       string
 }
 
 var _ = define("/settings", "settings", "settings", func(v *visit) (s settings) {
@@ -76,6 +79,10 @@ var _ = define("/settings", "settings", "settings", func(v *visit) (s settings) 
 		s.Members, _ = peek(v, handlers.ListMembers, v.paging(100))
 	case "budgets":
 		s.Workspace, s.Organisation = read(v, handlers.GetWorkspaceSpend, handlers.InMonth{}), maybe(v, handlers.GetBudget, handlers.InMonth{})
+	case "notifications":
+		s.Kinds = v.kindChoices()
+	case "webhooks":
+		s.Kinds, s.Webhooks, s.Origin = v.kindChoices(), items(v, handlers.ListWebhooks, everything), v.origin()
 	case "privacy":
 		s.Retention = maybe(v, handlers.GetRetention, handlers.Nothing{})
 	default:

@@ -116,6 +116,7 @@ type view struct {
 	Section  string
 	Position uint64 // from which the page follows the events
 	Caller   access.Caller
+	Unread   int // notices
 	URL      *url.URL
 	Page     any
 }
@@ -166,7 +167,7 @@ func (c *Console) serve(p *page) http.Handler {
 		}
 		shown := view{Section: p.section, Position: c.service.Decisions.Position(), URL: r.URL}
 		if v.err == nil {
-			shown.Page = p.load(v)
+			shown.Page, shown.Unread = p.load(v), v.unread()
 		}
 		switch shown.Caller = v.call.Caller; {
 		case v.err != nil:

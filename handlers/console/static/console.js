@@ -224,6 +224,7 @@ async function refresh() {
   if (!page || !$("main", page)) return;
   localise(page);
   morph($("main"), $("main", page));
+  morph($("#inbox"), $("#inbox", page));
 }
 
 function localise(page) {
