@@ -169,8 +169,10 @@ func testNotice(id string, e *evaluation.State) *notice.Notice {
 		return nil
 	}
 	page := []any{"comparisons", id}
-	if !plan.Ordinary() {
-		page = []any{"versions", plan.Versions[len(plan.Versions)-1]}
+	if plan.Checks() {
+		page = nil
+	} else if !plan.Ordinary() {
+		page = []any{"versions", plan.Versions[1]}
 	}
 	n := playbookNotice(notice.TestFinished, plan.Playbook, "a test finished", domain.Count(e.Graded(), "answer")+" graded.", page...)
 	switch {

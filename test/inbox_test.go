@@ -108,6 +108,25 @@ func TestWhoeverTookTheLastStepHearsOfTheSession(t *testing.T) {
 	heard(t, bo, "")
 }
 
+func TestPublishingASessionIsOneNotice(t *testing.T) {
+	t.Parallel()
+	p := improvable(t)
+	reach(p, 2).finish(true).OK()
+	heard(t, p.Caller, "session_stopped session_stopped session_stopped session_ended").Has(object{"items.0.version": 2}).Says("items.0.text", "Published")
+}
+
+func TestACheckOrALostShadowTestTellsWhoeverStartedIt(t *testing.T) {
+	t.Parallel()
+	p := shop(t, piloted(thorough))
+	check(p)
+	submit(p.Caller, thin).OK()
+	p.Settle()
+	p.Jump(8 * day) // the weekly check is nobody's
+	p.Settle()
+	events(p.Caller, "playbook.check_finished").Has(object{"items.#": 2})
+	heard(t, p.Caller, "test_finished test_finished").Has(object{"items.0.link": "/playbooks/support/versions/2", "items.1.link": "/playbooks/support"}).Says("items.0.text", "not proved better")
+}
+
 func TestASessionsNoticeSaysWhyItCannotGoOn(t *testing.T) {
 	t.Parallel()
 	p := unrated(t, questions(1))

@@ -94,6 +94,7 @@ func TestSessionWritersNeverSeeTheirOwnHeldOutQuestions(t *testing.T) {
 		t.Error("every attempt held out the same questions")
 	}
 	s.rest().Has(object{"try_again_blocked.reason": "attempt_limit"})
+	p.Get("/v1/inbox").Has(object{"items.0.try_again_blocked.reason": "attempt_limit"}).Says("items.0.text", "cannot try again")
 	s.finish(false).Refused(409, "nothing_selected")
 	s.post("rounds/2/select", nil).Refused(409, "confirmation_required").Says("detail", "no gain")
 	s.post("rounds/2/select", object{"confirmed": true}).OK().Has(object{"status": "ready", "selected_round": 2})
