@@ -95,7 +95,7 @@ func Run(ctx context.Context, args []string, t Terminal, local ...*cobra.Command
 	root.AddCommand(s.compare(), s.steady(), s.suite(), s.review(), s.runs(), s.skill(), s.contextFile())
 	root.AddCommand(s.improve(), s.sessions(), s.suggestions(), s.draft(), s.publish())
 	root.AddCommand(s.inbox(), s.webhooks())
-	root.AddCommand(s.audit(), s.backup(), s.retention(), s.console())
+	root.AddCommand(s.audit(), s.backup(), s.retention(), s.console(), s.version())
 	root.AddCommand(s.knowledge())
 	root.AddCommand(s.mcp())
 	root.SetArgs(append([]string{}, args...))

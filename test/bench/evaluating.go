@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -37,7 +38,7 @@ func shadow(r *rig) {
 	model := slowModel(delay)
 	defer model.Close()
 	pawl := r.pawl()
-	pawl.call("PUT", "/v1/models/default", fmt.Appendf(nil, `{"base_url": %q, "model": "simulated", "price": {"input": 0.15, "output": 0.6}, "concurrency": %d}`, model.URL, lanes))
+	pawl.useModel(model.URL, lanes)
 	pawl.call("POST", "/v1/datasets/cases/cases?grade=equals", cases(1000))
 	round := 0
 	seconds := medians(func() float64 {
@@ -53,6 +54,40 @@ func shadow(r *rig) {
 	})
 	floor := delay.Seconds() * calls / lanes
 	report("Shadow test of %d calls to a %s simulated model, %d at once: %.2f s; floor: %.2f s; %.2fx the floor", calls, delay, lanes, seconds[0], floor, seconds[0]/floor)
+}
+
+// served times the same comparison through a server.
+func served(r *rig) {
+	const delay, lanes, calls = 50 * time.Millisecond, 32, 2000
+	model := slowModel(delay)
+	defer model.Close()
+	pawl := r.pawl()
+	pawl.useModel(model.URL, lanes)
+	pawl.call("POST", "/v1/datasets/cases/cases?grade=equals", cases(1000))
+	round := 0
+	seconds := medians(func() float64 {
+		round++ // a playbook of its own, so that no answer is reused
+		path := fmt.Sprintf("/v1/playbooks/book-%d", round)
+		for _, lead := range []string{"Help.", "Be brief."} {
+			pawl.call("PUT", path+"/file", fmt.Appendf(nil, "%s %d\n- About refunds: yes", lead, round))
+		}
+		return timed(func() {
+			id := field(pawl.call("POST", path+"/comparisons", []byte(`{"dataset": "cases", "confirmed": true}`)), "id")
+			pawl.call("GET", path+"/comparisons/"+id+"?wait=60", nil)
+		})
+	})
+	report("Compare 2 x 1000 cases on a %s simulated model, through a server: %.2f s; %.2fx the floor", delay, seconds[0], seconds[0]/(delay.Seconds()*calls/lanes))
+}
+
+func (p *process) useModel(url string, lanes int) {
+	p.call("PUT", "/v1/models/default", fmt.Appendf(nil, `{"base_url": %q, "model": "simulated", "price": {"input": 0.015, "output": 0.06}, "concurrency": %d}`, url, lanes))
+}
+
+// field reads a text at the top of a reply.
+func field(reply []byte, name string) string {
+	var fields map[string]any
+	check(json.Unmarshal(reply, &fields))
+	return fmt.Sprint(fields[name])
 }
 
 // compare times the whole pawl compare process on two files that answer alike, so that nothing is asked again.
@@ -75,12 +110,15 @@ func compare(r *rig) {
 			peak = max(peak, p.peakMemory())
 			return seconds
 		})
-		model.Close()
 		line := fmt.Sprintf("Compare 2 x %d cases on a %s simulated model, %d at once: %.2f s, %.0f MB", size.cases, size.delay, lanes, seconds[0], peak)
 		if floor := size.delay.Seconds() * 2 * float64(size.cases) / lanes; floor > 0 {
 			line += fmt.Sprintf("; %.2fx the floor", seconds[0]/floor)
 		}
-		report("%s", line)
+		if report("%s", line); installed("promptfoo") {
+			took, held := r.promptfoo(model.URL, size.cases, lanes)
+			report("  promptfoo: %.1f s, %.0f MB; %.1fx faster, in %.2f of the memory", took, held, took/seconds[0], peak/held)
+		}
+		model.Close()
 	}
 }
 

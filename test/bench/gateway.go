@@ -35,11 +35,19 @@ func gateway(r *rig) {
 		func() float64 { return model.rate(1, inTurn(viaProxy), func() {}) })
 	report("Gateway, %d connections, recording every run: %.0f/s; bare proxy: %.0f/s; %.2fx bare; one call at a time, it adds %.2f ms",
 		connections, rates[0], rates[1], rates[0]/rates[1], 1000/rates[2]-1000/rates[3])
+	if installed("gateway") {
+		portkey, routed := r.portkey(), make([][]byte, len(viaProxy))
+		for i, request := range viaProxy {
+			routed[i] = withHeaders(request, "x-portkey-provider: openai", "x-portkey-custom-host: http://"+model.address)
+		}
+		theirs := medians(func() float64 { return portkey.rate(connections, inTurn(routed), func() {}) }, func() float64 { return portkey.rate(1, inTurn(routed), func() {}) })
+		report("  Portkey, recording nothing: %.0f/s, adding %.2f ms; %.1fx Portkey", theirs[0], 1000/theirs[1]-1000/rates[3], rates[0]/theirs[0])
+	}
 }
 
 func (r *rig) peer(flags ...string) *process {
 	address := freeAddress()
-	return r.start(address, exec.Command(must(os.Executable()), append(flags, "-bare", address)...))
+	return r.start(address, "/", exec.Command(must(os.Executable()), append(flags, "-bare", address)...))
 }
 
 // serveModel gives each completion a random id, as providers do, since Pawl has to index those.

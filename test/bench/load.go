@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"net"
@@ -15,29 +16,41 @@ import (
 
 // wire is a request as it goes on the wire. The load shares the machine with the server, so it is kept cheap.
 func wire(method, path string, body []byte) []byte {
-	return fmt.Appendf(nil, "%s %s HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", method, path, key, len(body), body)
+	return fmt.Appendf(nil, "%s %s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", method, path, key, len(body), body)
 }
 
-// load sends requests over keep-alive connections until next gives nil, and returns how many succeeded.
+func withHeaders(request []byte, headers ...string) []byte {
+	return bytes.Replace(request, []byte("\r\n"), []byte("\r\nContent-Type: application/json\r\n"+strings.Join(append(headers, ""), "\r\n")), 1)
+}
+
+// load sends requests until next gives nil, and returns how many succeeded.
 func (p *process) load(connections int, next func(n int) []byte) int {
 	var taken, done atomic.Int64
+	// connect reports whether there are more to send.
+	connect := func() (bool, error) {
+		conn, err := net.Dial("tcp", p.address)
+		if err != nil {
+			return false, err
+		}
+		defer conn.Close()
+		for answers := bufio.NewReaderSize(conn, 16<<10); ; {
+			request := next(int(taken.Add(1) - 1))
+			if request == nil {
+				return false, nil
+			}
+			err := exchange(conn, answers, request)
+			if done.Add(1); err != nil || p.fresh {
+				return err == nil, err
+			}
+		}
+	}
 	var clients errgroup.Group
 	for range connections {
-		clients.Go(func() error {
-			conn, err := net.Dial("tcp", p.address)
-			if err != nil {
-				return err
+		clients.Go(func() (err error) {
+			for more := true; more; {
+				more, err = connect()
 			}
-			defer conn.Close()
-			for answers := bufio.NewReaderSize(conn, 16<<10); ; done.Add(1) {
-				request := next(int(taken.Add(1) - 1))
-				if request == nil {
-					return nil
-				}
-				if err := exchange(conn, answers, request); err != nil {
-					return err
-				}
-			}
+			return err
 		})
 	}
 	check(clients.Wait())

@@ -18,7 +18,8 @@ import (
 var (
 	length  = flag.Duration("time", 3*time.Second, "how long each round of load lasts")
 	rounds  = flag.Int("rounds", 3, "how many rounds each median is taken over")
-	scale   = flag.Int("runs", 1_000_000, "how many runs the scale benchmark grows to")
+	scale   = flag.Int("runs", 1_000_000, "how many runs the scale benchmark grows to; all else grows with them")
+	peers   = flag.Bool("peers", false, "also measure promptfoo, mlflow and Portkey's gateway, which must be on PATH")
 	bare    = flag.String("bare", "", "serve as the bare peer on this address (used by the benchmark itself)")
 	target  = flag.String("proxy", "", "with -bare, be a reverse proxy to this address instead")
 	asModel = flag.Bool("model", false, "with -bare, be a model that answers at once instead")
@@ -29,7 +30,7 @@ type benchmark struct {
 	run  func(*rig)
 }
 
-var benchmarks = []benchmark{{"compare", compare}, {"startup", startup}, {"live", live}, {"runs", singleRuns}, {"batches", batches}, {"gateway", gateway}, {"shadow", shadow}, {"scale", atScale}, {"search-text", searchText}, {"search-vectors", searchVectors}}
+var benchmarks = []benchmark{{"compare", compare}, {"served", served}, {"startup", startup}, {"live", live}, {"runs", singleRuns}, {"batches", batches}, {"gateway", gateway}, {"shadow", shadow}, {"scale", atScale}, {"search-text", searchText}, {"search-vectors", searchVectors}}
 
 func main() {
 	log.SetFlags(0)
@@ -40,6 +41,9 @@ func main() {
 		serveModel(*bare)
 	case *bare != "":
 		serveBare(*bare)
+	}
+	if *peers {
+		check(offline())
 	}
 	dir := must(os.MkdirTemp("", "pawl-bench-"))
 	defer os.RemoveAll(dir)

@@ -2,11 +2,13 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
+	"net/http/cookiejar"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,14 +29,17 @@ type rig struct {
 type process struct {
 	*exec.Cmd
 	address string
+	// fresh gives each request a connection of its own, for a server that is faster so.
+	fresh bool
 }
 
-func (r *rig) start(address string, command *exec.Cmd) *process {
-	p := &process{command, address}
+// start returns once a path answers.
+func (r *rig) start(address, ready string, command *exec.Cmd) *process {
+	p := &process{Cmd: command, address: address}
 	check(p.Start())
 	r.started = append(r.started, p)
 	for deadline := time.Now().Add(10 * time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		if response, err := http.Get("http://" + address + "/readyz"); err == nil {
+		if response, err := http.Get("http://" + address + ready); err == nil {
 			if _ = response.Body.Close(); response.StatusCode == http.StatusOK {
 				return p
 			}
@@ -55,12 +60,12 @@ func (r *rig) pawl() *process {
 	address := freeAddress()
 	command := exec.Command(r.binary, "serve", "--data", r.data(), "--listen", address)
 	command.Env = []string{"HOME=" + r.dir, "PAWL_ADMIN_KEY=" + key}
-	return r.start(address, command)
+	return r.start(address, "/readyz", command)
 }
 
 func (r *rig) bare() *process {
 	address := freeAddress()
-	return r.start(address, exec.Command(must(os.Executable()), "-bare", address))
+	return r.start(address, "/", exec.Command(must(os.Executable()), "-bare", address))
 }
 
 func (r *rig) stopAll() {
@@ -88,16 +93,28 @@ func (p *process) memory(figure string) float64 {
 
 // call makes one request, which must succeed.
 func (p *process) call(method, path string, body []byte) []byte {
+	return must(p.try(method, path, body))
+}
+
+// browser keeps the console's cookie.
+var browser = &http.Client{Jar: must(cookiejar.New(nil))}
+
+func (p *process) try(method, path string, body []byte) ([]byte, error) {
 	request := must(http.NewRequest(method, "http://"+p.address+path, bytes.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+key)
-	response, err := http.DefaultClient.Do(request)
-	check(err)
+	if path == "/mcp" {
+		request.Header.Set("Accept", "application/json, text/event-stream")
+	}
+	if json.Valid(body) {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	response := must(browser.Do(request))
 	defer response.Body.Close()
 	answer := must(io.ReadAll(response.Body))
 	if response.StatusCode >= http.StatusMultipleChoices {
-		panic(fmt.Sprintf("%s %s: %s", method, path, answer))
+		return nil, fmt.Errorf("%s %s: %s", method, path, answer)
 	}
-	return answer
+	return answer, nil
 }
 
 // serveBare reads each body, and answers with what was last put.
