@@ -36,8 +36,10 @@ type Examiner struct {
 	Servers []model.Endpoint // one for each of the content's MCP servers
 	Judge   model.Profile    // priced, if any sample may need it
 
-	// Probing says that it is not known yet whether the agent reports sources.
+	// Probing says that no answer has come yet, so it is not known whether the agent reports sources.
 	Probing bool
+	// TriesSearch says that this is a side of a retrieval check.
+	TriesSearch bool
 	// Token is what the agent passes on when it searches for this answer.
 	Token string
 
@@ -141,6 +143,25 @@ func (e Examiner) Quote(sample dataset.Sample) model.Quote {
 
 // Answer makes the calls that Quote prices.
 func (e Examiner) Answer(ctx context.Context, client *llm.Client, sample dataset.Sample) Attempt {
+	if !e.TriesSearch {
+		return e.answer(ctx, client, sample)
+	}
+	var reached model.Bill
+	var err error
+	if e.Probing {
+		if reached, err = e.Library.reach(ctx, client); err != nil {
+			return Attempt{Report: scoring.Report{Undecided: err.Error()}, Bill: reached, Err: err, sample: sample}
+		}
+	}
+	attempt := e.answer(ctx, client, sample)
+	attempt.Bill = attempt.Bill.Plus(reached)
+	for i := range attempt.calls { // they may hold the overlay, which must not outlive the check
+		attempt.calls[i].Result = ""
+	}
+	return attempt
+}
+
+func (e Examiner) answer(ctx context.Context, client *llm.Client, sample dataset.Sample) Attempt {
 	c := sample.Case()
 	var r reply
 	var err error

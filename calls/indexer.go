@@ -14,8 +14,9 @@ const passagesPerCall = 64
 
 // Indexer is the helper that embeds the passages of a base's next revision.
 type Indexer struct {
-	Base  string
-	Model string // the identity that the profile must keep
+	Base    string
+	Model   string // the identity that the profile must keep
+	DraftOf string // the playbook whose knowledge draft it embeds, if it does
 	knowledge.Revise
 }
 

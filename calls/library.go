@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,8 +35,8 @@ type Base struct {
 
 func (b Base) request(question string) llm.Request {
 	r := llm.Request{Inputs: []string{question}, Timeout: queryTimeout}
-	if b.Overlay != nil && b.Overlay.Vector == nil {
-		r.Inputs = append(r.Inputs, b.Overlay.Text)
+	for i := 0; b.Overlay != nil && i < len(b.Overlay.Passages); i++ {
+		r.Inputs = append(r.Inputs, b.Overlay.Passages[i].Text)
 	}
 	return r
 }
@@ -87,7 +88,10 @@ func (l Library) Search(ctx context.Context, client *llm.Client, query knowledge
 			}
 			if vector, found.Vector, found.By = vectors[0], vectors[0], b; len(vectors) > 1 {
 				b.Overlay = new(*b.Overlay)
-				b.Overlay.Vector = vectors[1]
+				b.Overlay.Passages = slices.Clone(b.Overlay.Passages)
+				for j := range b.Overlay.Passages {
+					b.Overlay.Passages[j].Vector = vectors[1+j]
+				}
 			}
 		}
 		if ranked[i], err = b.Find(ctx, query, vector, b.Overlay); err != nil {
@@ -99,6 +103,23 @@ func (l Library) Search(ctx context.Context, client *llm.Client, query knowledge
 	}
 	found.Hits = knowledge.Merge(ranked, query.Size())
 	return found, nil
+}
+
+// reach embeds one word for each base that has a model. If that fails, no answer is worth paying for.
+func (l Library) reach(ctx context.Context, client *llm.Client) (total model.Bill, _ error) {
+	for _, b := range l {
+		if b.Profile == nil {
+			continue
+		}
+		_, bill, err := embedTexts(ctx, client, *b.Profile, llm.Request{Inputs: []string{"test"}, Timeout: queryTimeout})
+		total = total.Plus(bill)
+		if failure, ok := errors.AsType[*llm.Error](err); ok {
+			return total, &llm.Error{Code: failure.Code, Message: "the embedding model cannot be reached: " + failure.Message, Fatal: true}
+		} else if err != nil {
+			return total, err
+		}
+	}
+	return total, nil
 }
 
 // searcher is the tool. Its results, like any tool's, are sources that claims may be traced to.

@@ -28,7 +28,7 @@ func survey(e *evaluation.State) ([]report.Case, []evaluation.Answer) {
 			byNumber[number] = c
 		}
 		grade := e.Standing(answer)
-		shown := report.Answer{Number: answer.Slot, Repeat: answer.Slot >= e.Plan.Slots(), Reused: answer.Reused, Passed: grade.Passed}
+		shown := report.Answer{Number: answer.Slot, Retrieved: answer.Overlay, Repeat: answer.Slot >= e.Plan.Slots(), Reused: answer.Reused, Passed: grade.Passed}
 		if grade.Decided() {
 			score, _ := grade.Score().Float64()
 			shown.Score = &score

@@ -83,6 +83,7 @@ func (tx *Tx) compare(plan evaluation.Plan, v variants, request ComparisonReques
 func (tx *Tx) startComparison(id string, start evaluation.Start, v variants) error {
 	if start.Plan.Labels != nil {
 		start.Plan.Variants = SealValue(tx.sealer(jobKey(id)), v)
+		start.Plan.Draft = tx.sealDraft(id, v.passage)
 	}
 	return tx.evaluation(id).do(start)
 }

@@ -87,6 +87,7 @@ var OpenEvaluation = define(Spec{Name: "open_evaluation", Needs: access.Work, Re
 	var key *eventstore.Key
 	if plan.Variants != nil {
 		key, err = tx.openJob(*plan.Variants, plan.Sources, &v)
+		err = cmp.Or(err, tx.openTried(plan, &v))
 	} else if v.Sides, err = contents(tx.playbook(plan.Playbook).state(), plan.Versions); plan.Ordinary() {
 		key = tx.key(jobKey(string(*in)))
 	}

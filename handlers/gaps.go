@@ -7,7 +7,6 @@ import (
 
 	"pawl/calls"
 	"pawl/domain"
-	"pawl/domain/access"
 	"pawl/domain/knowledge"
 	"pawl/domain/run"
 	"pawl/domain/scoring/words"
@@ -136,14 +135,3 @@ func (tx *Tx) noteGaps(playbook string, gaps []Gap) (topicIDs []string, err erro
 	}
 	return topicIDs, nil
 }
-
-// GapBatch is gaps of one playbook.
-type GapBatch struct {
-	PlaybookRef
-	Gaps []Gap
-}
-
-// NoteGaps is noteGaps for a worker.
-var NoteGaps = define(Spec{Name: "note_gaps", Needs: access.Work}, func(tx *Tx, in *GapBatch) ([]string, error) {
-	return tx.noteGaps(in.Name, in.Gaps)
-})

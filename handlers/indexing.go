@@ -36,12 +36,14 @@ func (tx *Tx) embedder(name string, s *knowledge.State) (*model.Profile, error) 
 }
 
 // changeBase makes a revision at once or, if it has passages to embed, prices that and starts it if it is confirmed.
-func (tx *Tx) changeBase(name string, change knowledge.Revise, confirmed bool) (result BaseChange, err error) {
+func (tx *Tx) changeBase(indexer calls.Indexer, confirmed bool) (result BaseChange, err error) {
+	name, change := indexer.Base, indexer.Revise
 	s := tx.base(name).state()
 	if embedding := cmp.Or(change.Embedding, &s.Embedding); embedding.Profile == "" || len(change.Documents) == 0 {
 		err = tx.reviseBase(name, change)
 	} else {
-		result.Quote, err = tx.startIndexing(&calls.Indexer{Base: name, Model: embedding.Model, Revise: change}, *embedding, confirmed)
+		indexer.Model = embedding.Model
+		result.Quote, err = tx.startIndexing(&indexer, *embedding, confirmed)
 	}
 	result.KnowledgeBase, result.Changed = tx.describeBase(name, tx.base(name).state()), len(change.Documents)+len(change.Removed)
 	return result, err
@@ -66,26 +68,28 @@ func (tx *Tx) startIndexing(indexer *calls.Indexer, embedding knowledge.Embeddin
 }
 
 // deliverVectors makes the revision if every passage was embedded, and otherwise leaves the base as it was.
-func (tx *Tx) deliverVectors(_ string, s *errand.State, key *eventstore.Key) (finish errand.Finish, err error) {
+func (tx *Tx) deliverVectors(id string, s *errand.State, key *eventstore.Key) (finish errand.Finish, err error) {
 	_, name := access.Resource(s.Resource).Split()
 	finish.Trouble = s.Trouble()
 	for call := range s.Groups {
 		finish.Trouble = cmp.Or(finish.Trouble, s.Outcomes[call].Trouble)
 	}
 	var indexer calls.Indexer
+	if _, err := troubleWith(tx.unsealValue(s.Brief, &indexer)); err != nil {
+		return finish, err
+	}
 	if key != nil && finish.Trouble == "" {
 		if finish.Trouble, err = troubleWith(tx.readVectors(s, &indexer)); err != nil {
 			return finish, err
 		}
 	}
-	if err := tx.base(name).do(knowledge.EndJob{Trouble: finish.Trouble}); err != nil || finish.Trouble != "" {
-		return finish, err
+	if err = tx.base(name).do(knowledge.EndJob{Trouble: finish.Trouble}); err == nil && finish.Trouble == "" {
+		err = tx.reviseBase(name, indexer.Revise)
 	}
-	return finish, tx.reviseBase(name, indexer.Revise)
+	return finish, cmp.Or(err, tx.settleEmbeddedDraft(id, &indexer, finish.Trouble))
 }
 
-func (tx *Tx) readVectors(s *errand.State, indexer *calls.Indexer) error {
-	err := tx.unsealValue(s.Brief, indexer)
+func (tx *Tx) readVectors(s *errand.State, indexer *calls.Indexer) (err error) {
 	var vectors []knowledge.Vector
 	for call := 0; call < s.Groups && err == nil; call++ {
 		var some []knowledge.Vector

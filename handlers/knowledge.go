@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"pawl/calls"
 	"pawl/domain"
 	"pawl/domain/access"
 	"pawl/domain/knowledge"
@@ -105,13 +106,15 @@ var ConfigureBase = define(Spec{
 	if err != nil {
 		return BaseChange{}, err
 	}
-	return tx.changeBase(in.Name, change, in.Body.Confirmed)
+	return tx.changeBase(calls.Indexer{Base: in.Name, Revise: change}, in.Body.Confirmed)
 })
 
 // DocumentBatch is documents to add.
 type DocumentBatch struct {
 	Documents []knowledge.Upload `json:"documents"`
 	Confirmed bool               `json:"confirmed,omitempty" doc:"Without it, paid work is refused with the price in details"`
+
+	draftOf string // the playbook whose knowledge draft the one document is, if it is
 }
 
 // AddDocuments adds or replaces documents.
@@ -135,7 +138,7 @@ func (tx *Tx) addDocuments(name string, batch DocumentBatch) (BaseChange, error)
 	if s.Revision == 0 {
 		change.Embedding = new(knowledge.Embedding)
 	}
-	return tx.changeBase(name, change, batch.Confirmed)
+	return tx.changeBase(calls.Indexer{Base: name, Revise: change, DraftOf: batch.draftOf}, batch.Confirmed)
 }
 
 // DocumentRef addresses a document.
@@ -152,7 +155,7 @@ var RemoveDocument = define(Spec{
 	if _, err := tx.existingBase(in.Name); err != nil {
 		return BaseChange{}, err
 	}
-	return tx.changeBase(in.Name, knowledge.Revise{Removed: []string{in.Document}}, true)
+	return tx.changeBase(calls.Indexer{Base: in.Name, Revise: knowledge.Revise{Removed: []string{in.Document}}}, true)
 })
 
 // GetDocument reads a document.

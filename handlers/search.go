@@ -41,8 +41,6 @@ func (tx *Tx) library(names []string, revisions map[string]int, overlay *knowled
 			return nil, err
 		case search.Revision < s.Indexed:
 			return nil, projections.ErrReindexed
-		case base.Overlay != nil && overlay.Vector != nil && overlay.Model != s.Embedding.Model:
-			return nil, knowledge.ModelChanged(name)
 		}
 		library = append(library, base)
 	}

@@ -199,19 +199,28 @@ type Budgeting struct {
 	Budget *domain.Money `json:"budget_usd,omitempty"`
 }
 
+// sittingToPrice finds a session that the caller may work on, and that has not gone stale.
+func (tx *Tx) sittingToPrice(ref SessionRef) (sitting, error) {
+	s, err := tx.sitting(ref)
+	if err == nil {
+		err = s.mayWork(tx.Caller)
+	}
+	if err != nil {
+		return s, err
+	}
+	if _, detail := s.staleness(); detail != "" && !s.Finished() {
+		return s, errStale(detail)
+	}
+	return s, nil
+}
+
 // defineEstimate defines an operation that prices some of a session's work, and writes nothing.
 func defineEstimate[In interface{ sessionRef() SessionRef }](spec Spec, price func(sitting, *In) (*order, *domain.Money, error)) *Operation[In, Estimate] {
 	spec.Needs, spec.Also, spec.Reads, spec.BodyOptional = access.Edit, toAssist, true, true
 	return define(spec, func(tx *Tx, in *In) (Estimate, error) {
-		s, err := tx.sitting((*in).sessionRef())
-		if err == nil {
-			err = s.mayWork(tx.Caller)
-		}
+		s, err := tx.sittingToPrice((*in).sessionRef())
 		if err != nil {
 			return Estimate{}, err
-		}
-		if _, detail := s.staleness(); detail != "" && !s.Finished() {
-			return Estimate{}, errStale(detail)
 		}
 		o, budget, err := price(s, in)
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"pawl/domain/evidence"
 	"pawl/domain/session"
 	"pawl/domain/suggestion"
+	"pawl/domain/topic"
 )
 
 // Understanding is how a session sorted its evidence.
@@ -28,10 +29,13 @@ type Understanding struct {
 
 // SessionTopic is some knowledge that conversations missed.
 type SessionTopic struct {
-	ID            string `json:"id"`
-	Title         string `json:"title" doc:"Empty if it has been erased"`
-	Conversations int    `json:"conversations"`
-	Later         bool   `json:"later,omitempty"`
+	ID            string         `json:"id"`
+	Title         string         `json:"title" doc:"Empty if it has been erased"`
+	Conversations int            `json:"conversations"`
+	Later         bool           `json:"later,omitempty"`
+	Status        topic.Status   `json:"status" enum:"open,covered,dismissed"`
+	CoveredBy     topic.Cover    `json:"covered_by,omitzero"`
+	Draft         *DraftStanding `json:"draft,omitempty"`
 }
 
 func (s sitting) describeUnderstanding() (*Understanding, error) {
@@ -42,7 +46,10 @@ func (s sitting) describeUnderstanding() (*Understanding, error) {
 	u := &Understanding{Counts: counts, FailedTests: s.Understanding.FailedTests, Topics: []SessionTopic{}, Trouble: s.Understanding.Trouble}
 	diagnoses, err := s.tx.diagnoses(s.tx.errand(s.Job(session.Classify, 0).ID).state())
 	for _, id := range s.Topics() {
-		topic := SessionTopic{ID: id, Later: slices.Contains(s.Later, id)}
+		standing := s.tx.topicStanding(s.name, id)
+		draft, failure := s.tx.draftStanding(s.name, id)
+		topic := SessionTopic{ID: id, Later: slices.Contains(s.Later, id), Status: standing.Status, CoveredBy: standing.Cover, Draft: draft}
+		err = cmp.Or(err, failure)
 		for _, key := range s.Pin.Runs {
 			if s.Understanding.Topics[key] == id {
 				topic.Title, topic.Conversations = cmp.Or(topic.Title, diagnoses[key].Topic), topic.Conversations+1

@@ -48,6 +48,9 @@ func (s *sitting) do(commands ...domain.Command[session.State]) (err error) {
 	if err = s.tx.sessions(s.name).do(commands...); err == nil {
 		*s, err = s.tx.sitting(SessionRef{PlaybookRef{s.name}, s.ID})
 	}
+	if err == nil && s.Finished() {
+		return s.stopDraftChecks()
+	}
 	return err
 }
 

@@ -109,6 +109,7 @@ type Session struct {
 	Selected      int               `json:"selected_round,omitempty" doc:"The attempt whose changes are the waiting batch"`
 	Best          int               `json:"best_round,omitempty"`
 	Noise         *comparison.Noise `json:"noise,omitempty"`
+	DraftChecks   []DraftCheck      `json:"draft_checks,omitempty" doc:"Oldest first"`
 	FinishBlocked string            `json:"finish_blocked,omitempty"`
 
 	Jobs     []SessionJob     `json:"jobs"`
@@ -199,9 +200,10 @@ func (s sitting) describe() (described Session, err error) {
 		described.FinishBlocked, err = blockedBy(err)
 	}
 	understanding, failure := s.describeUnderstanding()
-	described.Understanding = understanding
+	checks, unread := s.describeDraftChecks()
+	described.Understanding, described.DraftChecks = understanding, checks
 	described.Summary, described.Hints = described.inWords(s.Futile())
-	return described, cmp.Or(err, failure)
+	return described, cmp.Or(err, failure, unread)
 }
 
 const noiseRemedies = "To steady the test: use yes/no criteria, rules for length and format, up to about 30 held-out questions, or a stronger judge."

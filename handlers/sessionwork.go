@@ -18,7 +18,10 @@ import (
 	"pawl/eventstore"
 )
 
-const lostAccess = "the person who agreed to this step no longer has the rights for it"
+const (
+	lostAccess   = "the person who agreed to this step no longer has the rights for it"
+	sessionEnded = "its session has ended"
+)
 
 // sessionStop says why a job must make no more calls, if it is a session's and must not.
 func (tx *Tx) sessionStop(name, sessionID, jobID string) string {
@@ -31,7 +34,7 @@ func (tx *Tx) sessionStop(name, sessionID, jobID string) string {
 	}
 	switch i := slices.IndexFunc(s.Jobs, func(job session.Job) bool { return job.ID == jobID }); {
 	case s.Finished():
-		return "its session has ended"
+		return sessionEnded
 	case i >= 0 && s.lost(s.Jobs[i].By):
 		return lostAccess
 	}

@@ -91,7 +91,7 @@ func (tx *Tx) libraryInTest(t testSearch, r SearchRequest) (calls.Library, error
 	var v variants
 	var err error
 	if plan.Variants != nil {
-		err = tx.unsealValue(*plan.Variants, &v)
+		err = cmp.Or(tx.unsealValue(*plan.Variants, &v), tx.openTried(plan, &v))
 	} else {
 		v.Sides, err = contents(tx.playbook(plan.Playbook).state(), plan.Versions)
 	}
@@ -133,29 +133,4 @@ var recordSearch = define(Spec{Name: "record_test_search", Needs: access.Work}, 
 	tx.about = in.state.Plan.Playbook
 	err := tx.evaluation(in.id).do(in.command)
 	return tx.evaluation(in.id).state().Searches[in.slot].Begun, err
-})
-
-func (v variants) overlayOf(side int) *knowledge.Overlay {
-	if side == 0 {
-		return nil
-	}
-	return v.Overlay
-}
-
-// OverlayTryout asks what one more passage would do for a playbook's live version.
-type OverlayTryout struct {
-	PlaybookRef
-	TryoutRequest
-	Overlay knowledge.Overlay
-}
-
-// TryOverlay compares the live version with itself, where only the candidate's searches can find the passage.
-var TryOverlay = define(Spec{Name: "try_overlay", Needs: access.Work}, func(tx *Tx, in *OverlayTryout) (Priced, error) {
-	live, err := tx.playbook(in.Name).state().Serving(playbook.Production)
-	if err != nil {
-		return Priced{}, err
-	}
-	label := fmt.Sprintf("v%d", live.Number)
-	sides := variants{Sides: []playbook.Content{live.Content, live.Content}, Overlay: &in.Overlay}
-	return tx.tryOut(in.Name, tryout{variants: sides, labels: []string{label, label + " with the passage"}, base: live.Number}, in.TryoutRequest)
 })

@@ -29,10 +29,11 @@ func (tx *Tx) topicStanding(name, id string) topic.Decision {
 // Topic is similar questions that a playbook's knowledge did not answer.
 type Topic struct {
 	projections.TopicCount
-	Status    topic.Status `json:"status" enum:"open,covered,dismissed"`
-	CoveredBy topic.Cover  `json:"covered_by,omitzero"`
-	Title     string       `json:"title,omitempty" doc:"The classifier's, or else one of the questions. Only with runs:view"`
-	Questions []Question   `json:"questions,omitempty" doc:"The latest that have not been erased. Only with runs:view"`
+	Status    topic.Status   `json:"status" enum:"open,covered,dismissed"`
+	CoveredBy topic.Cover    `json:"covered_by,omitzero"`
+	Title     string         `json:"title,omitempty" doc:"The classifier's, or else one of the questions. Only with runs:view"`
+	Questions []Question     `json:"questions,omitempty" doc:"The latest that have not been erased. Only with runs:view"`
+	Draft     *DraftStanding `json:"draft,omitempty" doc:"Only with runs:view"`
 }
 
 // Question is one gap.
@@ -64,6 +65,9 @@ func (tx *Tx) openQuestions(name string, t *Topic, limit int) error {
 		return nil
 	}
 	gaps, err := tx.service.Runs.Gaps(tx.ctx, tx.book(name), t.ID, 4*limit) // some may have been erased
+	if err == nil {
+		t.Draft, err = tx.draftStanding(name, t.ID)
+	}
 	for i := 0; i < len(gaps) && len(t.Questions) < limit; i++ {
 		var text gapText
 		if err := tx.unsealValue(gaps[i].Sealed(), &text); errors.Is(err, domain.ErrErased) {

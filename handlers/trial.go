@@ -68,9 +68,9 @@ func contents(s *playbook.State, versions []int) (sides []playbook.Content, err 
 	return sides, nil
 }
 
-// equip opens a plan's cases, and finds who answers and judges each side. Only the candidate has the proposed texts and the overlay.
+// equip opens a plan's cases, and finds who answers and judges each side.
 func (tx *Tx) equip(plan evaluation.Plan, v variants) (*Trial, error) {
-	sides, proposed := v.Sides, v.Texts
+	sides := v.Sides
 	set, err := tx.existingDataset(plan.Dataset)
 	if err != nil {
 		return nil, err
@@ -88,7 +88,8 @@ func (tx *Tx) equip(plan evaluation.Plan, v variants) (*Trial, error) {
 		return nil, domain.Conflict.Errorf("no_samples", "the dataset %q has no case with an expected answer, key points, rules or criteria to grade by", plan.Dataset)
 	}
 	for side, content := range sides {
-		examiner, err := tx.examiner(plan, side, content, proposed[:side*len(proposed)])
+		examiner, err := tx.examiner(plan, side, content, v.textsOf(side))
+		examiner.Bound, examiner.TriesSearch = append(examiner.Bound, v.contextOf(side)...), v.gives(1, evaluation.Retrieval)
 		if err == nil {
 			examiner.Library, err = tx.libraryOf(plan, side, content, v.overlayOf(side))
 		}

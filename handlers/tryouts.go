@@ -8,7 +8,6 @@ import (
 	"pawl/domain"
 	"pawl/domain/dataset"
 	"pawl/domain/evaluation"
-	"pawl/domain/knowledge"
 	"pawl/domain/playbook"
 	"pawl/domain/resource"
 	"pawl/domain/suite"
@@ -18,10 +17,12 @@ import (
 
 // variants is what the two sides of a tryout answer with.
 type variants struct {
-	Sides   []playbook.Content
-	Texts   []resource.Text    // skills and context files as only the candidate has them
-	Overlay *knowledge.Overlay // a passage that only the candidate's searches can find
-	Draft   bool               // the baseline is the draft
+	Sides     []playbook.Content
+	Texts     []resource.Text // skills and context files as only the candidate has them
+	SameTexts bool            // the baseline has them too
+	Draft     bool            // the baseline is not a version
+
+	passage *triedDraft // what only the candidate is given, or can find
 }
 
 // tryout is a comparison of something that is not published, which held-out cases alone decide.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pawl/domain"
+	"pawl/domain/comparison"
 	"pawl/domain/evaluation"
 	"pawl/domain/scoring"
 	"pawl/formats/report"
@@ -46,6 +47,7 @@ func SummariseComparison(id string, e *evaluation.State) report.Comparison {
 	warn(plan.LeftOut > 0, "Left out, with nothing to grade an answer by: %s.", domain.Count(plan.LeftOut, "case"))
 	warn(len(c.Checks) < len(plan.Guard.Checks), "The agent reports no sources, so claim_source is off on both sides.")
 	warn(e.BrokenAside > 0, "Broken, though they do not decide the verdict: %s.", domain.Count(e.BrokenAside, "training or excluded case"))
+	warn(plan.Draft != nil && plan.Draft.Mode == evaluation.Injection, "The draft was given as context, so this assumes that search will find it.")
 	if side := e.Baseline; side != nil {
 		c.Summary = fmt.Sprintf("The playbook as it is passes %s of %s.", domain.Percent(side.PassRate), domain.Count(side.Answers, "answer"))
 	}
@@ -60,6 +62,10 @@ func SummariseComparison(id string, e *evaluation.State) report.Comparison {
 	warn(r.Candidate.Answers > 0 && max(r.Incumbent.Value, r.Candidate.Value) < nearZero,
 		"Both sides score near zero. Check that the grading fits the answers: contains or judge may suit them better than %s.", plan.Mode)
 	c.Summary, c.Luck, c.Next = r.Sentence(), r.Luck(), r.Advice()
+	if e.Void {
+		c.Result = new(*r)
+		c.Verdict, c.Summary, c.Luck, c.Next = comparison.Inconclusive, "There is no verdict, because the draft has changed since it was checked.", "", "Check the draft again as it now stands."
+	}
 	if s := e.Steadiness; s != nil && s.Asked > 0 {
 		c.Summary, c.Luck, c.Next = fmt.Sprintf("Asked twice, %d of %s went both ways.", s.Varied, domain.Count(s.Asked, "case")), "", "It is steady enough to compare with one try."
 		if warn(s.Unsteady, "This version is unsteady, so a single answer says little about it."); s.Unsteady {

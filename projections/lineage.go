@@ -29,6 +29,9 @@ func projectLineage(b *batch, stream domain.Stream, state any, isNew bool) {
 		derive(&s.Brief, s.Sources)
 	case *evaluation.State:
 		derive(s.Plan.Variants, s.Plan.Sources)
+		if s.Plan.Draft != nil {
+			derive(&s.Plan.Draft.Text, s.Plan.Sources)
+		}
 	case *playbook.State:
 		b.exec("DELETE FROM bindings WHERE workspace = ? AND playbook = ?", stream.Workspace, stream.ID)
 		for _, environment := range s.Environments {

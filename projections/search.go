@@ -35,12 +35,12 @@ type Search struct {
 var ErrReindexed = domain.Conflict.Errorf("knowledge_reindexed", "the knowledge base has been indexed afresh since this began: start again")
 
 type candidate struct {
-	id    int64 // of a passage; overlayID for the overlay
+	id    int64 // of a passage; from overlayID up, of the overlay's
 	score float64
 }
 
-// The overlay loses a tie, as the newest passage would.
-const overlayID = math.MaxInt64
+// The overlay's passages lose a tie, as the newest would.
+const overlayID = math.MaxInt64 / 2
 
 func best(candidates []candidate, size int) []candidate {
 	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.score <= 0 })
@@ -84,8 +84,8 @@ func (s *searching) run(ctx context.Context) (hits []knowledge.Hit, err error) {
 	for i := range s.documents {
 		s.allowed[i] = s.documents[i].in(s.Revision) && allows(s.documents[i].Heading)
 	}
-	if s.Overlay != nil && !allows(s.Overlay.Heading) {
-		s.Overlay = nil
+	if s.Overlay == nil || !allows(s.Overlay.Heading) {
+		s.Overlay = new(knowledge.Overlay)
 	}
 	var candidates []candidate
 	if s.Vector != nil {
@@ -104,14 +104,14 @@ func (s *searching) run(ctx context.Context) (hits []knowledge.Hit, err error) {
 	texts, err := s.texts(ctx, ids)
 	for _, c := range candidates {
 		var heading knowledge.Heading
-		if c.id == overlayID {
-			heading, texts[c.id] = s.Overlay.Heading, s.Overlay.Text
+		if c.id >= overlayID {
+			heading, texts[c.id] = s.Overlay.Heading, s.Overlay.Passages[c.id-overlayID].Text
 		} else {
 			heading = s.documents[s.documentOf(c.id)].Heading
 		}
 		hits = append(hits, knowledge.Hit{
 			Base: s.Base, Document: heading.Name, Title: heading.Title, Metadata: heading.Metadata,
-			Text: texts[c.id], Score: math.Round(c.score*1e4) / 1e4, Overlay: c.id == overlayID,
+			Text: texts[c.id], Score: math.Round(c.score*1e4) / 1e4, Overlay: c.id >= overlayID,
 		})
 	}
 	return hits, err
@@ -135,12 +135,12 @@ func (s *searching) texts(ctx context.Context, ids []int64) (map[int64]string, e
 
 // byVector compares the question with every passage, so it misses none.
 func (s *searching) byVector() ([]candidate, error) {
-	if len(s.passages) > 0 && len(s.passages[0].vector) != len(s.Vector) || s.Overlay != nil && len(s.Overlay.Vector) != len(s.Vector) {
+	if len(s.passages) > 0 && len(s.passages[0].vector) != len(s.Vector) {
 		return nil, knowledge.ModelChanged(s.Base)
 	}
 	var candidates []candidate
-	if s.Overlay != nil {
-		candidates = append(candidates, candidate{overlayID, s.Vector.Cosine(s.Overlay.Vector)})
+	for i, p := range s.Overlay.Passages {
+		candidates = append(candidates, candidate{overlayID + int64(i), s.Vector.Cosine(p.Vector)})
 	}
 	var mu sync.Mutex
 	var shares sync.WaitGroup
@@ -181,8 +181,8 @@ func (s *searching) byText(ctx context.Context) (candidates []candidate, err err
 		}
 	}
 	texts, err := s.texts(ctx, ids)
-	if s.Overlay != nil {
-		texts[overlayID] = s.Overlay.Text
+	for i, p := range s.Overlay.Passages {
+		texts[overlayID+int64(i)] = p.Text
 	}
 	for id, text := range texts {
 		candidates = append(candidates, candidate{id, corpus.Score(text)})
@@ -206,8 +206,8 @@ func (s *searching) corpus(ctx context.Context) (knowledge.Corpus, error) {
 		c.Holding[i] = holding
 		return err
 	})
-	if s.Overlay != nil {
-		c = c.With(s.Overlay.Text)
+	for _, p := range s.Overlay.Passages {
+		c = c.With(p.Text)
 	}
 	return c, err
 }

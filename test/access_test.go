@@ -19,12 +19,13 @@ type furnished struct {
 
 func furnish(t *testing.T) furnished {
 	t.Helper()
-	p := shop(t, piloted(thin, "public: true"))
+	p := shop(t, piloted(thin, "public: true", "knowledge: [help]"))
+	shelve(p, object{"name": "refunds.md", "text": "Ask us."})
 	promote(p)
 	p.Do("PUT "+support+"/environments/staging", object{"version": 1}).OK()
 	p.Do("POST /v1/runs", aRun(object{"id": "run-1", "person": "ada", "rating": "up", "comment": "Thanks"})).OK()
-	shelve(p, articles(topics)...)
 	topic := search(p.Caller, "Is there parking?", nil).OK().Text("topic")
+	draft(p.Caller, support+"/topics/"+topic)
 	keyID := p.Do("POST /v1/keys", object{"name": "spare", "role": "viewer"}).OK().Text("id")
 	p.Do("PUT /v1/skills/spare", "---\ndescription: Refunds\n---\nAsk for the receipt.").OK()
 	p.Do("PUT /v1/house/playbooks/common/file", "Be kind.").OK()
@@ -99,7 +100,7 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 	admin = append(admin, "verify_history", "export_history", "get_retention")
 	unseen := []string{"get_run", "list_runs", "list_models", "list_endpoints", "list_compared_cases", "list_review", "get_chat",
 		"get_session", "list_sessions", "list_open_sessions", "list_session_evidence", "list_session_questions", "list_session_changes",
-		"estimate_session", "estimate_step", "estimate_attribution", "list_suggestions", "get_suggestion", "get_request", "get_skill_request", "get_skill_proposal", "get_context_file_request", "get_context_file_proposal"}
+		"estimate_session", "estimate_step", "estimate_attribution", "estimate_draft_check", "list_draft_check_questions", "get_knowledge_draft", "list_suggestions", "get_suggestion", "get_request", "get_skill_request", "get_skill_proposal", "get_context_file_request", "get_context_file_proposal"}
 	refusals := map[string]func(*handlers.Spec) bool{
 		"runtime": func(s *handlers.Spec) bool { return !slices.Contains(runtime, s.Name) },
 		"viewer": func(s *handlers.Spec) bool {

@@ -1,11 +1,11 @@
 package test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
-	"pawl/handlers"
-	"pawl/projections"
 	"pawl/test/harness"
 )
 
@@ -43,35 +43,22 @@ func TestGapsFormTopicsThatAreCoveredDismissedAndReopened(t *testing.T) {
 
 func TestGapsNeedNoBaseAndAreErasedWithTheirPerson(t *testing.T) {
 	t.Parallel()
-	p := shop(t, thin)
+	p := shop(t, bare)
 	first := search(p.Caller, "Can I bring my tarantula?", object{"person": "ada"}).OK().Text("topic")
-	p.Do("POST /v1/runs", aRun(object{"id": "run-1", "person": "ada"})).OK()
-	p.Get("/v1/runs/run-1")
-	stories, _, err := p.Server.Service.Runs.Latest(t.Context(), projections.Book{Workspace: "default", Name: "support"}, 1<<62, 1)
-	if err != nil {
-		t.Fatal(err)
+	for i, question := range []string{"Where do I leave the car?", "Any garage nearby?", "May I bring a tarantula?"} {
+		p.Do("POST /v1/runs", aRun(object{"id": fmt.Sprint("run-", i+1), "input": question, "person": "ada", "rating": "down"})).OK()
 	}
-	key := stories[0].Run.Key
-	batch := handlers.GapBatch{PlaybookRef: handlers.PlaybookRef{Name: "support"}, Gaps: []handlers.Gap{
-		{Question: "Where do I leave the car?", Run: "run-1", Key: key, Title: "Parking spaces"},
-		{Question: "Any garage nearby?", Run: "run-2", Key: key, Title: "parking  spaces"},
-		{Question: "May I bring a tarantula?", Run: "run-3", Key: key, Title: "Pets"},
-	}}
-	note := func() []string {
-		ids, err := handlers.NoteGaps.Do(t.Context(), p.Server.Service, handlers.AsPawl("default"), &batch)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return ids
-	}
-	ids := note()
-	if again := note(); ids[0] != ids[1] || ids[2] != first || again[0] != ids[0] {
-		t.Errorf("the topics are %v and then %v, and the search's is %s", ids, again, first)
+	titles := strings.NewReplacer(`"missing_topic":"where"`, `"missing_topic":"Parking spaces"`, `"missing_topic":"garage"`, `"missing_topic":"parking  spaces"`, `"tarantula"`, `"Pets"`)
+	p.Model.Script(func(_ harness.Prompt, usual string) string { return titles.Replace(usual) })
+	for range 2 { // a run counts once, however often it is sorted
+		s := begin(p.Caller)
+		s.rest().Has(object{"understanding.topics.#": 2, "understanding.topics.0.conversations": 2, "understanding.topics.1.id": first})
+		s.post("discard", nil).OK()
 	}
 	p.Get(support + "/topics/" + first).Has(object{"count": 2, "title": "Pets", "questions.0.run": "run-3"})
 
 	p.Do("DELETE /v1/people/ada", nil).OK()
-	if topic := p.Get(support + "/topics/" + first).Has(object{"count": 2}); topic.At("questions") != nil || topic.At("title") != nil || note()[0] != "" {
+	if topic := p.Get(support + "/topics/" + first).Has(object{"count": 2}); topic.At("questions") != nil || topic.At("title") != nil {
 		t.Errorf("an erased person's words remain: %s", topic.Body)
 	}
 	if search(p.Caller, "Can I bring my tarantula?", nil).OK().Text("topic") == first {

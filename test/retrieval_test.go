@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -18,17 +19,15 @@ import (
 	"pawl/test/harness"
 )
 
-// tryOverlay tries a passage that answers every sample, and returns how many answers of each side were given it.
+// tryOverlay checks a draft by retrieval, and returns how many answers of each side were given it.
 func tryOverlay(t *testing.T, p *harness.Pawl) (result harness.Response, returned [2]int) {
 	t.Helper()
-	p.Do("POST /v1/datasets/held/cases?grade=contains", samples(topics, "holdout")).OK()
-	in := handlers.OverlayTryout{PlaybookRef: handlers.PlaybookRef{Name: "support"}, TryoutRequest: handlers.TryoutRequest{Dataset: "held", Confirmed: true}}
-	in.Overlay = knowledge.Overlay{Base: "help", Heading: knowledge.Heading{Name: "draft"}, Passage: knowledge.Passage{Text: "Provisional\n" + guidance(topics)}}
-	priced, err := handlers.TryOverlay.Do(t.Context(), p.Server.Service, handlers.AsPawl("default"), &in)
-	if err != nil {
-		t.Fatal(err)
+	c := readyToCheck(p)
+	id := c.start("retrieval")
+	result = finished(p, id)
+	if c.leftNothing(t, id); strings.Contains(c.cases(id).Body, "From about-parking.md") {
+		t.Error("the answers keep what their searches found of the draft")
 	}
-	result = finished(p, priced.ID)
 	for _, event := range events(p.Caller, "evaluation.answers_graded").At("items").([]any) {
 		for _, answer := range event.(object)["data"].(object)["answers"].([]any) {
 			if answer.(object)["overlay_returned"] == true {
@@ -68,7 +67,6 @@ func TestTheRunnerSearchesAndASuiteFollowsTheDocuments(t *testing.T) {
 
 func TestOnlyTheCandidateFindsTheOverlay(t *testing.T) {
 	bothKinds(t, func(t *testing.T, p *harness.Pawl, _ bool) {
-		shelve(p, object{"name": "hours.md", "text": "We open at nine."})
 		result, returned := tryOverlay(t, p)
 		if result.Has(object{"verdict": "better"}); returned != [2]int{0, int(result.Number("answers")) / 2} {
 			t.Errorf("the overlay was returned for %v answers, in %s", returned, result.Body)
@@ -91,7 +89,7 @@ func searchingAgent(t *testing.T, p, searched *harness.Pawl, meanwhile func(ask 
 			result, err := api.Call(r.Context(), client, handlers.Search, handlers.With[handlers.SearchRequest]{Body: search})
 			found := "Found:"
 			for _, hit := range result.Passages {
-				found += hit.Text
+				found += hit.Text + "\n"
 			}
 			return found, err
 		}
@@ -106,7 +104,6 @@ func searchingAgent(t *testing.T, p, searched *harness.Pawl, meanwhile func(ask 
 
 func TestAnAgentFindsTheOverlayOnlyWithItsToken(t *testing.T) {
 	bothKinds(t, func(t *testing.T, p *harness.Pawl, embedded bool) {
-		shelve(p, object{"name": "hours.md", "text": "We open at nine."})
 		var last atomic.Value
 		searchingAgent(t, p, p, func(ask func(handlers.SearchRequest) (string, error), token string) {
 			last.Store(token)
@@ -127,8 +124,8 @@ func TestAnAgentFindsTheOverlayOnlyWithItsToken(t *testing.T) {
 			t.Errorf("the overlay was returned for %v answers, in %s", returned, result.Body)
 		}
 		search(p.Caller, "refunds", object{"test_token": last.Load()}).Refused(409, "test_ended")
-		p.Get(support + "/topics").Has(object{"items.#": 0})
-		p.Get(support + "/spend").Has(object{"reserved_usd": 0, "spent_usd": result.At("cost_usd")})
+		p.Get(support + "/topics").Has(object{"items.#": 1, "items.0.count": 1})
+		p.Get(support + "/spend").Has(object{"reserved_usd": 0})
 	})
 }
 
@@ -157,7 +154,6 @@ func TestATokenWorksOnEveryProcess(t *testing.T) {
 		p.Config.NATSURL, p.Env["PAWL_ADMIN_KEY"] = broker.ClientURL(), "the-key-of-both-processes"
 	}
 	p := shop(t, knowing(0), shared)
-	shelve(p, object{"name": "hours.md", "text": "We open at nine."})
 	other := harness.Start(t, shared)
 
 	// Either process may take up the test, so the agent searches on both.
@@ -172,4 +168,31 @@ func TestATokenWorksOnEveryProcess(t *testing.T) {
 	if result.Has(object{"verdict": "better"}); returned != [2]int{0, int(result.Number("answers")) / 2} {
 		t.Errorf("the overlay was returned for %v answers, in %s", returned, result.Body)
 	}
+}
+
+func TestAFixThatSearchDidNotCauseIsInconclusive(t *testing.T) {
+	t.Parallel()
+	p := searching(t)
+	client := p.NewKey("runtime", "support").Client()
+	// The agent tells the sides apart by the token's slot. On the candidate's it is always right, and searches only in the first pass.
+	var firstPass atomic.Int64
+	agent := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var request calls.AgentRequest
+		_ = json.NewDecoder(r.Body).Decode(&request)
+		slot, _ := strconv.ParseInt(strings.Split(request.Token, ".")[1], 10, 64)
+		if slot < firstPass.Load() {
+			in := handlers.SearchRequest{Query: knowledge.Query{Text: request.Case.Input}, TestToken: request.Token}
+			_, _ = api.Call(r.Context(), client, handlers.Search, handlers.With[handlers.SearchRequest]{Body: in})
+		}
+		_ = json.NewEncoder(w).Encode(object{"answer": map[bool]string{true: "behind the shop", false: "No idea."}[slot%2 == 1 && firstPass.Load() > 0]})
+	}))
+	t.Cleanup(agent.Close)
+	p.Do("PUT /v1/agents/mine", object{"url": agent.URL}).OK()
+	push(p.Caller, "---\nknowledge: [help]\nagent: mine\n---\nYou answer questions.\n")
+	c := readyToCheck(p)
+	questions := len(c.quote(nil)["questions"].([]any))
+	firstPass.Store(int64(2 * questions))
+	id := c.start("retrieval")
+	finished(p, id).Has(object{"verdict": "inconclusive", "wins": questions, "unretrieved": 2 * questions})
+	c.cases(id).Has(object{"items.0.candidate.0.draft_returned": true, "items.0.candidate.1.passed": true})
 }

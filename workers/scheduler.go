@@ -134,6 +134,8 @@ func (w *Worker) do(s shift, job projections.Job) (err error) {
 	switch job.Task {
 	case evaluation.Task:
 		err = w.evaluate(s, call, job.ID)
+	case evaluation.DropTask:
+		_, err = handlers.DropCheckedDraft.Do(s.stop, w.service, call, new(handlers.JobID(job.ID)))
 	case playbook.RewriteTask:
 		err = w.rewrite(s, call, ref)
 	case errand.Task:

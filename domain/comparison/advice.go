@@ -58,6 +58,9 @@ func (r Result) Advice() string {
 	case Worse:
 		return "Do not ship it. Start with the broken cases."
 	case Inconclusive:
+		if r.Unretrieved > 0 {
+			return "Word the draft as people ask, see that the search's filters allow it, and check it again."
+		}
 		return "Remove what kept answers from being graded, and ask those again."
 	case Invalid:
 		return "Run it again with the same checks on both sides."

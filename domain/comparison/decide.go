@@ -36,6 +36,7 @@ type Result struct {
 	Broken       int      `json:"broken" doc:"Cases on which the candidate passed fewer tries, likewise"`
 	Unconfirmed  int      `json:"unconfirmed,omitempty" doc:"Cases that differed, but that repeats did not confirm"`
 	Undecided    int      `json:"undecided" doc:"Answers that could not be graded"`
+	Unretrieved  int      `json:"unretrieved,omitempty" doc:"In a retrieval check, the answers that the verdict would rest on, and for which search did not return the draft"`
 	Pairs        int      `json:"pairs" doc:"Pairs that were run"`
 	Planned      int      `json:"planned"`
 	Repeats      int      `json:"repeats,omitempty" doc:"Further pairs, asked to confirm differences"`

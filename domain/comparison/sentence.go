@@ -27,6 +27,9 @@ func (r Result) Sentence() string {
 	case Worse, Regressions, Promising, NoDifference:
 		return fmt.Sprintf("%s. %s.", scores, r.changes())
 	case Inconclusive:
+		if r.Unretrieved > 0 {
+			return fmt.Sprintf("%s. There is no verdict, because search did not return the draft for %s that it would rest on.", scores, domain.Count(r.Unretrieved, "answer"))
+		}
 		if r.Undecided == 0 {
 			return scores + ". There is no verdict, because the differences were not asked again."
 		}

@@ -115,6 +115,11 @@ func (s *State) HeldOutRuns() (hashes []string) {
 	return hashes
 }
 
+// Copies reports whether a case is one of some questions, or came from one of some runs, given their hashes.
+func (s *State) Copies(number int, hashes []string) bool {
+	return slices.ContainsFunc(s.Entries[number-1].ties(), func(tie string) bool { return slices.Contains(hashes, tie) })
+}
+
 // Hashes returns the hashes of some cases' questions.
 func (s *State) Hashes(numbers []int) map[string]bool {
 	hashes := map[string]bool{}

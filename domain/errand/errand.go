@@ -39,6 +39,7 @@ const (
 	Classify Kind = "classify" // the causes of bad conversations
 	Rehearse Kind = "rehearse" // a draft's answer in a person's chat with it
 	Index    Kind = "index"    // vectors for a knowledge base's passages
+	Draft    Kind = "draft"    // a passage for a topic that a knowledge base lacks
 )
 
 // State is how far a request has come.
@@ -127,7 +128,7 @@ func (c Request) Decide(*State, domain.Env) ([]event, error) { return []event{Re
 
 // Requested records what the helper will be shown, and the price that was agreed.
 type Requested struct {
-	Kind     Kind          `json:"kind" enum:"cases,improve,verify,revise,classify,rehearse,index"`
+	Kind     Kind          `json:"kind" enum:"cases,improve,verify,revise,classify,rehearse,index,draft"`
 	Playbook string        `json:"playbook,omitempty" doc:"Whose budget pays; absent for a skill or a context file"`
 	Resource string        `json:"resource,omitempty" doc:"The skill, context file or knowledge base, as KIND/NAME"`
 	Dataset  string        `json:"dataset,omitempty"`

@@ -76,6 +76,7 @@ func (s *State) find(overrules map[int]Overrule) (f Findings) {
 		}
 		design.Pairs = s.Plan.Deciding()
 		f.Result = new(comparison.Assess(design, slices.DeleteFunc(first, aside), slices.DeleteFunc(repeats, aside), s.Stopped != ""))
+		s.creditSearch(f.Result, answers, overrules)
 	}
 	if s.Plan.Question == Steadiness {
 		f.Steadiness = new(comparison.Steady(first))

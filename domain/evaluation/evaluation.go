@@ -33,6 +33,8 @@ var Machine = domain.NewMachine("evaluation", map[string]event{
 	"finished":        Finished{},
 	"resumed":         Resumed{},
 	"grade_overruled": GradeOverruled{},
+	"voided":          Voided{},
+	"draft_dropped":   DraftDropped{},
 	"case_referred":   CaseReferred{},
 })
 
@@ -58,6 +60,8 @@ type State struct {
 	Finished   bool
 	Findings                    // set once it has finished
 	Overrules  map[int]Overrule // by slot; replaced, never changed in place
+	Void       bool             // the knowledge draft that it tried has changed
+	Dropped    bool             // its copy of that draft is gone
 	Referred   []int            // the cases that people sent to review
 
 	queue    []int    // the slots still to be claimed, ascending; never changed in place
@@ -137,11 +141,14 @@ func (s *State) Claimable() []int {
 func (s *State) Complete() bool { return len(s.Claims) == 0 && len(s.Claimable()) == 0 }
 
 // Due implements domain.Debtor.
-func (s *State) Due() []domain.Work {
-	if s.Finished {
-		return nil
+func (s *State) Due() (work []domain.Work) {
+	if !s.Finished {
+		work = append(work, domain.Work{Task: Task, At: s.Started})
 	}
-	return []domain.Work{{Task: Task, At: s.Started}}
+	if s.owesDrop() {
+		work = append(work, domain.Work{Task: DropTask, At: s.Started})
+	}
+	return work
 }
 
 // Answers returns one answer for each slot, as it was graded. Those never given are undecided.

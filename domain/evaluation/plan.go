@@ -48,6 +48,7 @@ type Tryout struct {
 	Labels    []string       `json:"labels,omitempty" doc:"Each side's base, and what it carries"`
 	Variants  *domain.Sealed `json:"variants,omitempty" doc:"The content of the sides, under the job's own key"`
 	Sources   []string       `json:"sources,omitempty" doc:"The keys of the text in them. Destroying any of them destroys the job's"`
+	Draft     *Draft         `json:"knowledge_draft,omitempty"`
 	Aside     *Aside         `json:"aside,omitempty"`
 	Quiet     bool           `json:"quiet,omitempty" doc:"It sends nothing to the review queue"`
 	LikeSuite string         `json:"like_suite,omitempty" doc:"The suite whose dataset it uses, and whose history it is not in"`

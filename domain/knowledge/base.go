@@ -86,6 +86,11 @@ func (s *State) Changed(documents []Document) []Document {
 	return slices.DeleteFunc(slices.Clone(documents), func(d Document) bool { return s.Documents[d.Name].Hash == d.hash() })
 }
 
+// AddedSince names the documents that came after a revision.
+func (s *State) AddedSince(revision int) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Documents)), func(name string) bool { return s.Documents[name].Created <= revision })
+}
+
 // Find returns a document, or a refusal.
 func (s *State) Find(name string) (Entry, error) {
 	entry, found := s.Documents[name]

@@ -61,3 +61,16 @@ func TestKeywords(t *testing.T) {
 		}
 	}
 }
+
+func TestGuessesBecomeBlanks(t *testing.T) {
+	const known = "The limit is 250 dollars. See https://shop.example/limits."
+	for text, want := range map[string]string{
+		"The limit is 250, or [[10 more]].":          "The limit is 250, or [[10 more]].",
+		"3. Send 25, and never over 250.":            "3. Send [[the number]], and never over 250.",
+		"See https://shop.example/fees for the rest": "See [[the URL]] for the rest",
+	} {
+		if got, _ := BlankGuesses(text, known); got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+}

@@ -56,12 +56,11 @@ func (q Query) Filter() func(Heading) bool {
 	}
 }
 
-// Overlay is one more passage, which only the searches of one side of one test may find.
+// Overlay is one more document, which only the searches of one side of one test may find.
+// Its passages are embedded together with each question, so that no vector of theirs is ever stored.
 type Overlay struct {
 	Base string
-	Heading
-	Passage        // without a Vector, it is embedded together with each question
-	Model   string // the Embedding's, if there is a Vector
+	Document
 }
 
 // Hit is a passage that was found.

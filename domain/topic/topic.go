@@ -12,7 +12,17 @@ import (
 )
 
 // Machine is a playbook's topics.
-var Machine = domain.NewMachine("topic", map[string]domain.Event[State]{"decided": Decided{}})
+var Machine = domain.NewMachine("topic", map[string]event{
+	"decided":         Decided{},
+	"draft_asked":     DraftAsked{},
+	"draft_written":   DraftWritten{},
+	"draft_failed":    DraftFailed{},
+	"draft_edited":    DraftEdited{},
+	"draft_submitted": DraftSubmitted{},
+	"draft_added":     DraftAdded{},
+})
+
+type event = domain.Event[State]
 
 // Status is how a topic stands.
 type Status string
@@ -37,14 +47,16 @@ type Decision struct {
 	Created int    `json:"created_in,omitempty" doc:"The revision that added that document. A later one of its name is another"`
 }
 
-// State is the decision on each topic that is not open.
+// State is the decision on each topic that is not open, and the draft of each that has one.
 type State struct {
 	Decisions map[string]Decision
+	Drafts    map[string]Draft
 }
 
 // Clone returns an independent copy.
 func (s State) Clone() State {
-	clone := State{Decisions: map[string]Decision{}}
+	clone := State{Decisions: map[string]Decision{}, Drafts: map[string]Draft{}}
+	maps.Copy(clone.Drafts, s.Drafts)
 	maps.Copy(clone.Decisions, s.Decisions)
 	return clone
 }
@@ -62,11 +74,11 @@ func (s *State) Standing(id string, created func(Cover) int) Decision {
 type Settle Decided
 
 // Decide implements domain.Command.
-func (c Settle) Decide(s *State, _ domain.Env) ([]domain.Event[State], error) {
+func (c Settle) Decide(s *State, _ domain.Env) ([]event, error) {
 	if was, decided := s.Decisions[c.Topic]; was == c.Decision || !decided && c.Status == Open {
 		return nil, nil
 	}
-	return []domain.Event[State]{Decided(c)}, nil
+	return []event{Decided(c)}, nil
 }
 
 // Decided records a decision.

@@ -86,6 +86,7 @@ type Answer struct {
 	Number    int               `json:"answer" doc:"Names it to a review"`
 	Repeat    bool              `json:"repeat,omitempty"`
 	Reused    bool              `json:"reused,omitempty"`
+	Retrieved bool              `json:"draft_returned,omitempty" doc:"In a retrieval check, a search for it returned the draft"`
 	Passed    bool              `json:"passed"`
 	Score     *float64          `json:"score" doc:"Null if it is undecided"`
 	Trouble   string            `json:"trouble,omitempty" doc:"Why it is undecided"`

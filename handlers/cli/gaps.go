@@ -23,6 +23,9 @@ func topicStatus(t handlers.Topic) string {
 
 func (s *session) sayTopic(t handlers.Topic) {
 	s.say("The topic %s is %s.", t.ID, topicStatus(t))
+	if t.Draft != nil {
+		s.say("%s", t.Draft.Summary)
+	}
 	for _, question := range t.Questions {
 		s.say("%s", indent(moment(question.At)+"  "+question.Text))
 	}

@@ -19,7 +19,7 @@ import (
 
 func (s *session) knowledge() *cobra.Command {
 	return group("knowledge", "Keep the documents that agents search, and see what they lack",
-		s.knowledgeAdd(), s.knowledgeList(), s.knowledgeRemove(), s.knowledgeIndex(), s.knowledgeSearch(), s.gaps(), s.dismissGap(), s.reopenGap(), s.coverGap())
+		s.knowledgeAdd(), s.knowledgeList(), s.knowledgeRemove(), s.knowledgeIndex(), s.knowledgeSearch(), s.gaps(), s.dismissGap(), s.reopenGap(), s.coverGap(), s.knowledgeDraft())
 }
 
 // documentFiles maps the name of each document to its path. In a folder, the name is the path within it.

@@ -173,6 +173,7 @@ func (s *session) sessionsShow() *cobra.Command {
 		now, err := call(s, handlers.GetSession, query)
 		return show(s, now, err, func(now handlers.Session) {
 			s.say("Session %s is %s, and has spent %s of %s.\n%s\n", now.ID, now.Status, now.Cost, now.Budget, now.Summary)
+			s.sayDrafts(now)
 			var rows [][]any
 			for _, m := range now.Timeline {
 				rows = append(rows, []any{moment(m.At), m.By.Name, m.What})
@@ -190,7 +191,7 @@ func (s *session) sayUnderstanding(u handlers.Understanding) {
 	}
 	const shown = 10
 	for _, topic := range u.Topics[:min(shown, len(u.Topics))] {
-		s.say("    Missing: %s (%s)", cmp.Or(topic.Title, "an erased topic"), domain.Count(topic.Conversations, "conversation"))
+		s.say("    Missing: %s (%s%s), topic %s", cmp.Or(topic.Title, "an erased topic"), domain.Count(topic.Conversations, "conversation"), map[bool]string{true: ", left for later"}[topic.Later], topic.ID)
 	}
 	if rest := len(u.Topics) - shown; rest > 0 {
 		s.say("    and %d more", rest)

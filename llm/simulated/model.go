@@ -79,6 +79,8 @@ func (m *Model) Reply(system, user string) string {
 		return revise(user)
 	case strings.Contains(schema, `"instructions"`):
 		return write(user)
+	case strings.Contains(schema, `"passage"`):
+		return draft(user)
 	case strings.Contains(schema, `"cases"`):
 		return author(user)
 	}

@@ -25,14 +25,15 @@ type Part string
 
 // The parts.
 const (
-	Answerer  Part = "answerer"
-	Judge     Part = "judge"
-	Writer    Part = "writer"
-	Author    Part = "author"
-	Embedder  Part = "embedder"
+	Answerer   Part = "answerer"
+	Judge      Part = "judge"
+	Writer     Part = "writer"
+	Author     Part = "author"
+	Embedder   Part = "embedder"
 	Classifier Part = "classifier"
-	Reader    Part = "reader"
-	Assistant Part = "assistant"
+	Drafter    Part = "drafter"
+	Reader     Part = "reader"
+	Assistant  Part = "assistant"
 )
 
 // Prompt is one call to the model.
@@ -199,6 +200,8 @@ func promptOf(body []byte) Prompt {
 		prompt.Part = Assistant
 	case strings.Contains(schema, `"instructions"`):
 		prompt.Part = Writer
+	case strings.Contains(schema, `"passage"`):
+		prompt.Part = Drafter
 	case strings.Contains(schema, `"cases"`):
 		prompt.Part = Author
 	}
