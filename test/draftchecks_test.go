@@ -92,6 +92,7 @@ func TestADraftIsCheckedAsContextOnTheSelectedChanges(t *testing.T) {
 		t.Error("a side answered without the selected change")
 	}
 	c.leftNothing(t, id)
+	c.Get("/v1/inbox").Has(object{"items.0.kind": "session_checked", "items.1.kind": "session_stopped"}).Says("items.0.title", "knowledge check")
 
 	c.reword(filledIn + "Free.")
 	c.rest().Has(object{"draft_checks.0.void": true, "draft_checks.0.comparison.verdict": "inconclusive"})
