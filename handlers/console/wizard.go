@@ -7,6 +7,7 @@ import (
 	"pawl/domain"
 	"pawl/domain/access"
 	"pawl/domain/session"
+	"pawl/domain/topic"
 	"pawl/formats/report"
 	"pawl/handlers"
 	"pawl/projections"
@@ -146,7 +147,7 @@ func (w wizard) primary() string {
 		return "accept"
 	case w.Estimate != nil:
 		return "again"
-	case s.Understanding != nil && slices.ContainsFunc(s.Understanding.Topics, func(t handlers.SessionTopic) bool { return !t.Later }):
+	case s.Understanding != nil && slices.ContainsFunc(s.Understanding.Topics, func(t handlers.SessionTopic) bool { return !t.Later && t.Status == topic.Open }):
 		return "knowledge"
 	}
 	return "end"

@@ -152,6 +152,9 @@ var looks = map[string]look{
 
 	"up": {"good", "up", "Up"}, "down": {"bad", "down", "Down"}, "over_budget": {"bad", "alert", "Over budget"}, "blocked": {"bad", "pause", "Blocked"},
 	"open": {"warn", "question", "Open"}, "covered": {"good", "check", "Covered"},
+	"draft_writing": {"info", "spin", "Drafting"}, "draft_waiting": {"info", "file", "Drafted"}, "draft_stale": {"warn", "clock", "Stale draft"},
+	"draft_adding": {"info", "spin", "Adding"}, "draft_added": {"good", "check", "Added"}, "draft_failed": {"bad", "x", "Not drafted"},
+	"draft_erased": {"plain", "x", "Draft erased"}, "unsupported": {"warn", "alert", "Unsupported"}, "void": {"plain", "x", "Void"},
 	"improves": {"good", "trend", "Improves"}, "risks": {"warn", "alert", "Risks"}, "removes": {"bad", "minus", "Removes"},
 	"held_out": {"info", "lock", "Held out"}, "holdout": {"info", "lock", "Held out"}, "training": {"plain", "book", "Training"}, "train": {"plain", "book", "Training"},
 	"excluded": {"plain", "minus", "Excluded"},
