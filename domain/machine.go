@@ -32,6 +32,15 @@ type Env struct {
 type Actor struct {
 	Name       string `json:"name"`
 	Credential string `json:"credential,omitempty" doc:"The id of the key; absent when Pawl acted by itself"`
+	Via        string `json:"via,omitempty" doc:"The Architect's credential, if it made the call and this person approved it"`
+}
+
+// Described names the actor, and whatever they acted through.
+func (a Actor) Described() string {
+	if a.Via == "" {
+		return a.Name
+	}
+	return a.Name + " via " + a.Via
 }
 
 // Pawl is the actor of all due work.

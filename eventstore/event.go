@@ -23,6 +23,7 @@ type Envelope struct {
 	Version    uint64 `json:"streamversion" doc:"Its place in its stream, from 1"`
 	Actor      string `json:"actor" doc:"The name of the key, or pawl"`
 	Credential string `json:"credential,omitempty" doc:"The id of the key"`
+	Via        string `json:"via,omitempty" doc:"The Architect's credential, if it made the call and the actor approved it"`
 	Request    string `json:"request" doc:"The request that caused it"`
 	Playbook   string `json:"playbook,omitempty"`
 	Session    string `json:"session,omitempty" doc:"The improvement session that it is part of"`
@@ -37,7 +38,7 @@ func Envelop(stream domain.Stream, env domain.Env) Envelope {
 	return Envelope{
 		SpecVersion: "1.0", ContentType: "application/json",
 		Source: sourcePrefix + stream.Workspace + "/" + stream.Machine, Subject: stream.ID,
-		Time: env.Now, Actor: env.Actor.Name, Credential: env.Actor.Credential,
+		Time: env.Now, Actor: env.Actor.Name, Credential: env.Actor.Credential, Via: env.Actor.Via,
 	}
 }
 
@@ -49,7 +50,7 @@ func (e Envelope) Stream() domain.Stream {
 
 // Env is when and by whom the event was caused.
 func (e Envelope) Env() domain.Env {
-	return domain.Env{Now: e.Time, Actor: domain.Actor{Name: e.Actor, Credential: e.Credential}}
+	return domain.Env{Now: e.Time, Actor: domain.Actor{Name: e.Actor, Credential: e.Credential, Via: e.Via}}
 }
 
 // Entry is the event as the entry that follows a link.

@@ -33,6 +33,7 @@ func kindOf(s *errand.State) errandKind {
 		errand.Revise:   {budget.Improvement, assistant, (*Tx).deliverRevision},
 		errand.Classify: {budget.Improvement, func() calls.Helper { return new(calls.Classifier) }, (*Tx).deliverDiagnoses},
 		errand.Rehearse: {budget.Evaluation, func() calls.Helper { return new(calls.Rehearsal) }, (*Tx).deliverRehearsal},
+		errand.Converse: {budget.Improvement, func() calls.Helper { return briefOf(nil) }, (*Tx).deliverReply},
 		errand.Index:    {budget.Improvement, func() calls.Helper { return new(calls.Indexer) }, (*Tx).deliverVectors},
 		errand.Draft:    {budget.Improvement, func() calls.Helper { return new(calls.Drafter) }, (*Tx).deliverDraft},
 	}[s.Kind]

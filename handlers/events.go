@@ -23,6 +23,7 @@ var guardedEvents = map[string]access.Permission{
 	"notice":                       access.Manage,
 	"inbox":                        access.Manage,
 	"request":                      access.Manage,
+	"architect":                    access.ViewRuns,
 	"errand":                       access.ViewRuns,
 	"session":                      access.ViewRuns,
 	"evaluation":                   access.ViewRuns,

@@ -36,7 +36,7 @@ func (tx *Tx) ledger(name, month string) instance[budget.State] {
 func (tx *Tx) purses(name, month string) [2]purse {
 	own := purse{ledger: tx.ledger(name, month)}
 	if name == "" {
-		own.limit, own.whose = tx.workspace().state().Budget(), "the workspace's monthly budget for skills and context files"
+		own.limit, own.whose = tx.workspace().state().Budget(), "the workspace's monthly budget for skills, context files and the Architect"
 	} else {
 		own.limit, own.whose = tx.playbook(name).state().Settings.Budget(), "the playbook's monthly_budget_usd"
 	}

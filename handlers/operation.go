@@ -38,6 +38,8 @@ type Spec struct {
 
 	In, Out reflect.Type
 	invoke  func(context.Context, *Service, Call, any) (any, error)
+	// within runs it as part of another operation, in whose Tx its events are gathered.
+	within func(*Tx, any) (any, error)
 }
 
 // Operation is one thing that can be asked of Pawl. In's tags path and query,
@@ -60,6 +62,16 @@ func define[In, Out any](spec Spec, run func(*Tx, *In) (Out, error)) *Operation[
 	op.Status, op.MaxBody = cmp.Or(op.Status, 200), cmp.Or(op.MaxBody, 1<<20)
 	op.invoke = func(ctx context.Context, s *Service, call Call, in any) (any, error) {
 		out, err := op.Do(ctx, s, call, in.(*In))
+		return &out, err
+	}
+	op.within = func(tx *Tx, in any) (any, error) {
+		if err := op.admit(tx, in.(*In)); err != nil {
+			return nil, err
+		}
+		out, err := op.run(tx, in.(*In))
+		if err == nil && op.Then != nil {
+			out, err = op.Then(tx, in.(*In), out)
+		}
 		return &out, err
 	}
 	Catalogue = append(Catalogue, &op.Spec)

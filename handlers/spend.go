@@ -82,7 +82,7 @@ var GetSpend = define(Spec{
 // WorkspaceSpend is the sum over a workspace's budgets. It has no limit of its own.
 type WorkspaceSpend struct {
 	Spend
-	SkillsAndContext Allowance `json:"skills_and_context" doc:"The part that went on improving skills and context files"`
+	SkillsAndContext Allowance `json:"skills_and_context" doc:"The part that went on the Architect, and on improving skills and context files"`
 }
 
 // GetWorkspaceSpend reads what a workspace has cost.
@@ -107,7 +107,7 @@ var GetWorkspaceSpend = define(Spec{
 // SetWorkspaceBudget sets the budget for skills and context files.
 var SetWorkspaceBudget = define(Spec{
 	Name: "set_workspace_budget", Route: "PUT /v1/workspace/budget", Needs: access.Edit,
-	Summary: "Limit what Pawl may spend in a month on improving the workspace's skills and context files",
+	Summary: "Limit what Pawl may spend in a month on the Architect, and on improving the workspace's skills and context files",
 }, func(tx *Tx, in *With[workspace.SetBudget]) (Allowance, error) {
 	err := tx.workspace().do(in.Body)
 	return tx.purses("", budget.Month(tx.env.Now))[0].allowance(), err

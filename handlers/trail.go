@@ -89,7 +89,7 @@ func (tx *Tx) expireTests() error {
 	if settings.RetainDays == 0 {
 		return nil
 	}
-	names, err := tx.service.Decisions.ComparedBefore(tx.ctx, tx.Caller.Workspace, tx.env.Now.Add(-settings.Retention()))
+	names, err := tx.service.Decisions.JobsBefore(tx.ctx, tx.Caller.Workspace, tx.env.Now.Add(-settings.Retention()))
 	if err != nil {
 		return err
 	}

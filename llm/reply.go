@@ -61,7 +61,7 @@ func (c call) usage(reported openai.Usage, writtenBytes int) model.Usage {
 		usage.Output = max(usage.Output, reported.TotalTokens-usage.Input)
 	}
 	if usage.Input <= 0 {
-		size := c.size()
+		size := c.Size()
 		if c.shape != nil {
 			size += len(c.shape.json)
 		}

@@ -55,7 +55,7 @@ func (r Request) Quote(price model.Price) model.Quote {
 	if r.Inputs != nil {
 		return r.quoteEmbedding(price)
 	}
-	size := r.size()
+	size := r.Size()
 	likely := model.Usage{Input: estimateTokens(size), Output: min(likelyOutput+r.Expected, r.maxTokens())}
 	return model.Quote{
 		Calls:   1,
@@ -64,8 +64,8 @@ func (r Request) Quote(price model.Price) model.Quote {
 	}
 }
 
-// size is the length of the prompt in bytes.
-func (r Request) size() int {
+// Size is the length of the prompt in bytes.
+func (r Request) Size() int {
 	size := messageOverhead * (len(r.Messages) + len(r.Tools))
 	for _, message := range r.Messages {
 		size += len(message.Content)

@@ -9,6 +9,7 @@ import (
 
 	"pawl/domain"
 	"pawl/domain/access"
+	"pawl/domain/architect"
 	"pawl/domain/budget"
 	"pawl/domain/dataset"
 	"pawl/domain/errand"
@@ -31,6 +32,7 @@ import (
 // Machines is every state machine that writes to the decision log.
 var Machines = []*domain.Definition{
 	access.Machine.Definition,
+	architect.Machine.Definition,
 	errand.Machine.Definition,
 	budget.Machine.Definition,
 	dataset.Machine.Definition,
@@ -68,7 +70,7 @@ func OpenDecisions(ctx context.Context, dir string, log *eventstore.Log) (*Decis
 		d.machines[machine.Name] = machine
 	}
 	var err error
-	d.Runner, err = openRunner(ctx, "decisions", filepath.Join(dir, "decisions.db"), eventsSchema+dueSchema+noticesSchema+directorySchema+comparisonsSchema+lineageSchema+sessionsSchema+shelvesSchema, log, d.project)
+	d.Runner, err = openRunner(ctx, "decisions", filepath.Join(dir, "decisions.db"), eventsSchema+dueSchema+noticesSchema+directorySchema+comparisonsSchema+conversationsSchema+lineageSchema+sessionsSchema+shelvesSchema, log, d.project)
 	if err != nil {
 		return nil, err
 	}
@@ -113,6 +115,7 @@ func (d *Decisions) project(ctx context.Context, b *batch, entries []eventstore.
 		projectDue(b, stream, snapshot.State)
 		projectDirectory(b, stream, snapshot.State)
 		projectComparison(b, stream, snapshot.State)
+		projectConversation(b, stream, snapshot.State)
 		projectSession(b, stream, snapshot.State)
 		projectLineage(b, stream, snapshot.State, isNew[stream])
 	}

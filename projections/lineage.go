@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"pawl/domain"
+	"pawl/domain/architect"
 	"pawl/domain/errand"
 	"pawl/domain/evaluation"
 	"pawl/domain/playbook"
@@ -25,6 +26,9 @@ func projectLineage(b *batch, stream domain.Stream, state any, isNew bool) {
 		}
 	}
 	switch s := state.(type) {
+	case *architect.State:
+		isNew = true // it gains sources as it goes
+		derive(&s.Lines[0].Text, s.Sources)
 	case *errand.State:
 		derive(&s.Brief, s.Sources)
 	case *evaluation.State:

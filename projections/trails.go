@@ -64,9 +64,10 @@ func SavedMarks(ctx context.Context, dir string) (decisions, runs eventstore.Mar
 	return read("decisions.db"), read("runs.db")
 }
 
-// ComparedBefore lists a workspace's comparisons that started before a time.
-func (d *Decisions) ComparedBefore(ctx context.Context, workspace string, before time.Time) ([]string, error) {
-	return collect(ctx, d.db, only[string], "SELECT id FROM comparisons WHERE workspace = ? AND started < ?", workspace, before.UnixNano())
+// JobsBefore lists a workspace's comparisons and conversations with the Architect that started before a time.
+func (d *Decisions) JobsBefore(ctx context.Context, workspace string, before time.Time) ([]string, error) {
+	return collect(ctx, d.db, only[string], `SELECT id FROM comparisons WHERE workspace = ?1 AND started < ?2
+		UNION ALL SELECT id FROM conversations WHERE workspace = ?1 AND started < ?2`, workspace, before.UnixNano())
 }
 
 // LastCommand returns a stream's events from the last command, up to a position, that caused an event of some type.

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
+	"pawl/domain/architect"
 	"pawl/domain/errand"
 	"pawl/domain/evaluation"
 	"pawl/domain/notice"
@@ -142,6 +143,8 @@ func (w *Worker) do(s shift, job projections.Job) (err error) {
 		err = w.runErrand(s, call, job.ID)
 	case notice.Task:
 		err = w.deliver(s, call, job.ID)
+	case architect.Task:
+		err = w.readReply(s.stop, call, job.ID)
 	case trail.RoundTask:
 		err = w.checkpoint(s.stop, call)
 	case trail.CutTask:

@@ -19,6 +19,7 @@ type Caller struct {
 	Key       Key
 	member    Member // whose key it is, if anyone's
 	system    bool
+	via       string
 
 	focus  Resource // empty for the workspace as a whole
 	barred bool     // the focus is private to someone else
@@ -37,7 +38,13 @@ func (c Caller) Actor() domain.Actor {
 	if c.system {
 		return domain.Pawl
 	}
-	return domain.Actor{Name: cmp.Or(c.Key.Member, c.Key.Name), Credential: c.Key.ID}
+	return domain.Actor{Name: cmp.Or(c.Key.Member, c.Key.Name), Credential: c.Key.ID, Via: c.via}
+}
+
+// Through is the same caller, with the same rights, acting through an assistant that has a credential.
+func (c Caller) Through(credential string) Caller {
+	c.via = credential
+	return c
 }
 
 // On is the same caller as seen on one resource: grants on it count, and so does the key's scope.

@@ -38,6 +38,7 @@ const (
 	Revise   Kind = "revise"   // a new text for a skill or a context file
 	Classify Kind = "classify" // the causes of bad conversations
 	Rehearse Kind = "rehearse" // a draft's answer in a person's chat with it
+	Converse Kind = "converse" // one of the Architect's replies
 	Index    Kind = "index"    // vectors for a knowledge base's passages
 	Draft    Kind = "draft"    // a passage for a topic that a knowledge base lacks
 )
@@ -128,7 +129,7 @@ func (c Request) Decide(*State, domain.Env) ([]event, error) { return []event{Re
 
 // Requested records what the helper will be shown, and the price that was agreed.
 type Requested struct {
-	Kind     Kind          `json:"kind" enum:"cases,improve,verify,revise,classify,rehearse,index,draft"`
+	Kind     Kind          `json:"kind" enum:"cases,converse,improve,verify,revise,classify,rehearse,index,draft"`
 	Playbook string        `json:"playbook,omitempty" doc:"Whose budget pays; absent for a skill or a context file"`
 	Resource string        `json:"resource,omitempty" doc:"The skill, context file or knowledge base, as KIND/NAME"`
 	Dataset  string        `json:"dataset,omitempty"`
@@ -142,6 +143,8 @@ type Requested struct {
 	Groups   int           `json:"groups"`
 	Writes   bool          `json:"writes" doc:"One more call follows those that read the groups"`
 	Quote    model.Quote   `json:"quote"`
+
+	Conversation string `json:"conversation,omitempty" doc:"With the Architect. Its key is the job's"`
 }
 
 // Apply implements domain.Event.

@@ -38,7 +38,7 @@ func (s *session) why() *cobra.Command {
 
 func (s *session) sayWhy(why handlers.Why) {
 	v := why.Version
-	s.say("Version %d of %s, live since %s (position %d), was %s by %s.", v.Version, why.Playbook, moment(why.Since), why.Position, why.How, why.By.Name)
+	s.say("Version %d of %s, live since %s (position %d), was %s by %s.", v.Version, why.Playbook, moment(why.Since), why.Position, why.How, why.By.Described())
 	s.say("%s", indent(why.Reason))
 	if back := why.Rollback; back != nil {
 		s.say("Version %d was withdrawn:\n%s", back.Version, indent(back.Outcome))
@@ -48,7 +48,7 @@ func (s *session) sayWhy(why handlers.Why) {
 			s.say("It passed a guard in the comparison %s.", id)
 		}
 	}
-	s.say("It was written on %s by %s (%s):\n%s", moment(v.CreatedAt), v.CreatedBy.Name, v.Origin, indent(v.Rationale))
+	s.say("It was written on %s by %s (%s):\n%s", moment(v.CreatedAt), v.CreatedBy.Described(), v.Origin, indent(v.Rationale))
 	if test := v.Comparison; test != nil {
 		s.say("In its shadow test %s against version %d, it won %d pairs, lost %d and tied %d: a score of %.2f against %.2f, p = %.2g.",
 			v.Evaluation, v.Parent, test.Wins, test.Losses, test.Ties, test.Candidate.Score, test.Incumbent.Score, test.PValue)

@@ -97,7 +97,7 @@ func Run(ctx context.Context, args []string, t Terminal, local ...*cobra.Command
 	root.AddCommand(s.inbox(), s.webhooks())
 	root.AddCommand(s.audit(), s.backup(), s.retention(), s.console(), s.version())
 	root.AddCommand(s.knowledge())
-	root.AddCommand(s.mcp())
+	root.AddCommand(s.mcp(), s.architect())
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(t.Out)
 	root.SetErr(t.Err)

@@ -26,7 +26,7 @@ func (s *session) events() *cobra.Command {
 			if s.json {
 				_, err = fmt.Fprintf(s.Out, "%s\n", event.JSON)
 			} else {
-				s.say("%6d  %s  %-30s  %s  by %s", event.Position, moment(envelope.Time), envelope.Type, envelope.Subject, envelope.Actor)
+				s.say("%6d  %s  %-30s  %s  by %s", event.Position, moment(envelope.Time), envelope.Type, envelope.Subject, envelope.Env().Actor.Described())
 			}
 			return err
 		}

@@ -38,7 +38,9 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	system, user, calls := research(request.Messages, request.Tools)
 	var text string
-	if calls == nil {
+	if isArchitect(request.Tools) {
+		text, calls = converse(request.Messages)
+	} else if calls == nil {
 		text = m.Reply(system, user)
 	}
 	w.Header().Set("Content-Type", "application/json")
