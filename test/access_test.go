@@ -14,6 +14,7 @@ import (
 type furnished struct {
 	*harness.Pawl
 	evaluation, comparison, writing, keyID, topic, session, chat string
+	conversation                                                 string
 	requests                                                     map[string]string // by what they are about
 }
 
@@ -42,10 +43,11 @@ func furnish(t *testing.T) furnished {
 	}
 	p.Settle()
 	chat := p.Do("POST "+support+"/chats", object{"message": "Hello", "confirmed": true}).OK().Text("id")
+	conversation := converse(p.Caller, "Draft a playbook that sells shoes.").id
 	session := p.Do("POST "+support+"/improvements", object{"budget_usd": 1}).OK().Text("id")
 	p.Settle()
 	p.Do("PUT /v1/webhooks/spare", object{"url": newReceiver(t, 200).URL, "kinds": []string{"flagged"}}).OK()
-	return furnished{p, p.Get(support).Text("versions.0.evaluation"), comparison, writing, keyID, topic, session, chat, requests}
+	return furnished{p, p.Get(support).Text("versions.0.evaluation"), comparison, writing, keyID, topic, session, chat, conversation, requests}
 }
 
 // route aims an operation at what is there.
@@ -56,6 +58,7 @@ func (f furnished) route(spec *handlers.Spec) string {
 		"runs/{id}", "runs/run-1", "keys/{id}", "keys/"+f.keyID, "evaluations/{id}", "evaluations/"+f.evaluation,
 		"comparisons/{id}", "comparisons/"+f.comparison, "written-cases/{id}", "written-cases/"+f.writing,
 		"suggestions/{id}", "suggestions/1", "requests/{id}", "requests/"+f.requests[strings.Split(spec.Route, "/")[2]],
+		"conversations/{id}", "conversations/"+f.conversation,
 		"chats/{id}", "chats/"+f.chat, "improvements/{id}", "improvements/"+f.session, "{number}", "1", "{hunk_id}", "1", "{topic_id}", f.topic,
 		"knowledge/{name}", "knowledge/help", "{document}", "refunds.md", "{topic}", f.topic,
 		"{name}", "spare", "{suite}", "regression", "{answer}", "1", "{environment}", "staging", "{version}", "2", "{person}", "ada",
@@ -101,6 +104,7 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 	unseen := []string{"get_run", "list_runs", "list_models", "list_endpoints", "list_compared_cases", "list_review", "get_chat",
 		"get_session", "list_sessions", "list_open_sessions", "list_session_evidence", "list_session_questions", "list_session_changes",
 		"estimate_session", "estimate_step", "estimate_attribution", "estimate_draft_check", "list_draft_check_questions", "get_knowledge_draft", "list_suggestions", "get_suggestion", "get_request", "get_skill_request", "get_skill_proposal", "get_context_file_request", "get_context_file_proposal"}
+	unseen = append(unseen, "list_conversations", "get_conversation")
 	refusals := map[string]func(*handlers.Spec) bool{
 		"runtime": func(s *handlers.Spec) bool { return !slices.Contains(runtime, s.Name) },
 		"viewer": func(s *handlers.Spec) bool {
@@ -127,6 +131,8 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 			for role, refused := range refusals {
 				if refused(spec) {
 					holders[role].Do(route, body).Refused(403, "forbidden")
+				} else if spec.Name == "get_conversation" {
+					holders[role].Do(route, body).Refused(404, "conversation_not_found")
 				} else if spec.Reads && !strings.HasPrefix(spec.Name, "estimate_") { // each of those needs its own step
 					holders[role].Do(route, body).OK()
 				}

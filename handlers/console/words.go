@@ -148,6 +148,7 @@ var looks = map[string]look{
 	"queued": {"info", "spin", "Queued"}, "running": {"info", "spin", "Running"}, "waiting": {"warn", "hand", "Needs you"}, "ready": {"good", "hand", "Ready to accept"},
 	"stopped": {"warn", "pause", "Stopped"}, "accepted": {"good", "check", "Accepted"}, "published": {"good", "check", "Published"},
 	"discarded": {"plain", "x", "Discarded"}, "cancelled": {"plain", "x", "Cancelled"}, "stale": {"plain", "clock", "Stale"},
+	"approved": {"good", "check", "Approved"}, "declined": {"plain", "x", "Declined"},
 	"dismissed": {"plain", "x", "Dismissed"}, "replaced": {"plain", "archive", "Unavailable"}, "attention": {"warn", "alert", "Needs attention"},
 
 	"up": {"good", "up", "Up"}, "down": {"bad", "down", "Down"}, "over_budget": {"bad", "alert", "Over budget"}, "blocked": {"bad", "pause", "Blocked"},
