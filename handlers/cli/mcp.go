@@ -11,7 +11,7 @@ import (
 )
 
 func (s *session) mcp() *cobra.Command {
-	example := `  PAWL_KEY=$(pawl keys create assistant --role editor) pawl mcp`
+	example := "  pawl mcp\n  PAWL_KEY=$(pawl keys create assistant --role editor) pawl mcp"
 	c := s.command("mcp", "Offer the server's tools to an MCP client, on standard input and output", example, cobra.NoArgs, func([]string) error {
 		// A missing server or a wrong key is explained here as in any other command.
 		if _, err := call(s, handlers.ListPlaybooks, handlers.Paging{Limit: 1}); err != nil {

@@ -17,7 +17,7 @@ type architectPage struct {
 
 var _ = define("/architect", "architect", "architect", func(v *visit) (p architectPage) {
 	ref := handlers.ConversationRef{ID: v.query("conversation")}
-	p.Earlier = read(v, handlers.ListConversations, handlers.Paging{Limit: 12}).Items
+	p.Earlier = items(v, handlers.ListConversations, handlers.Paging{Limit: 12})
 	_, refusal := peek(v, handlers.StartConversation, handlers.With[handlers.Telling]{})
 	if ref.ID != "" {
 		p.ArchitectConversation = read(v, handlers.GetConversation, handlers.ConversationWait{ConversationRef: ref})
