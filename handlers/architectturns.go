@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"pawl/calls"
@@ -30,8 +29,10 @@ func briefOf(lines []ArchitectLine) *calls.Architect {
 			brief.Hear(line.Text)
 			continue
 		case p == nil:
-		case i < last: // one that was not approved was declined, at the latest by the next message
-			turn.Text += fmt.Sprintf("\n[Pawl: proposed and %s: %s]", map[bool]string{true: "approved", false: "declined"}[p.Standing == architect.Approved], p.Effect)
+		case p.Standing != architect.Approved: // at the latest, the next message declined it
+			turn.Text += "\n[Pawl: proposed and declined: " + p.Effect + "]"
+		case i < last:
+			turn.Text += "\n[Pawl: proposed and approved: " + p.Effect + "]"
 		default:
 			turn.Calls = append(slices.Clip(turn.Calls), domain.ToolCall{Name: p.Tool, Arguments: p.encoded(), Result: "The person approved, and it was done:\n" + p.result})
 		}
@@ -111,4 +112,10 @@ var NoteArchitectReply = define(Spec{Name: "note_architect_reply", Needs: access
 		return Nothing{}, err
 	}
 	return Nothing{}, tx.consultOrHalt(in.id, key, append(lines, in.line), in.sources)
+}).then(func(tx *Tx, in *ReadReply, _ Nothing) (_ Nothing, err error) {
+	if len(in.sources) > 0 { // one of them may have been erased since it was read
+		_, err = tx.openJob(tx.conversation(in.id).state().Lines[0].Text, in.sources, new(ArchitectLine))
+	}
+	_, err = troubleWith(err)
+	return Nothing{}, err
 })

@@ -106,8 +106,12 @@ func previewStep(tx *Tx, in *SessionWith[Continuation]) (outlook, error) {
 		return outlook{}, err
 	}
 	in.Body.Agreement = Agreement{Estimate{Step: e.Step, Attempt: e.Attempt, Estimate: e.Estimate, Budget: in.Body.Budget}, true}
+	effect := fmt.Sprintf("Take the %s step of attempt %d in the session of %s", e.Step, e.Attempt, in.Name)
+	if in.Body.Budget != nil {
+		effect += fmt.Sprintf(", and set its budget to %s", in.Body.Budget)
+	}
 	_, err = dryRun(tx, ContinueSession, *in)
-	return outlook{fmt.Sprintf("Take the %s step of attempt %d in the session of %s.", e.Step, e.Attempt, in.Name), e.inWords()}, err
+	return outlook{effect + ".", e.inWords()}, err
 }
 
 func previewRetry(tx *Tx, in *SessionRef) (outlook, error) {

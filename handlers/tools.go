@@ -48,7 +48,7 @@ func (t *Tool) noting(note string) *Tool {
 	return t
 }
 
-// Tools is every tool. None manages keys, members, models or budgets, erases, or answers the Architect's proposals.
+// Tools is every tool. None manages keys, members or models, erases, or answers the Architect's proposals.
 var Tools = []*Tool{
 	lookup("list", "List things of one type, a page at a time.", map[string]*Spec{
 		"playbook": &ListPlaybooks.Spec, "session": &ListSessions.Spec, "open_session": &ListOpenSessions.Spec,

@@ -197,7 +197,7 @@ func TestEveryActionWaitsForApprovalAndThenHappens(t *testing.T) {
 		all = append(all, change.(object)["id"])
 	}
 	approve("choose_changes", object{"hunk_ids": all}, "Choose")
-	approve("continue_session", object{}, "check step")
+	approve("continue_session", object{"budget_usd": 4}, "check step of attempt 1 in the session of support, and set its budget to $4.00")
 	approve("finish_session", object{"publish": true}, "publish version 2")
 	approve("start_comparison", object{"dataset": "faq", "confirmed": true}, "version 2 of support with version 1")
 	approve("roll_back", object{}, "Withdraw version 2")

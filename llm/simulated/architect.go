@@ -52,11 +52,11 @@ func converse(messages []openai.ChatCompletionMessage) (string, []openai.ToolCal
 	case refused && last != "estimate_step":
 		return "That could not be done: " + refusal + ".", nil
 	case last == "" && asksForPlaybook.MatchString(asked):
-		return "Here is a first draft. Add your own policies to it before you publish.", use("edit_draft", draft(asked))
+		return "Here is a first draft. Add your own policies to it before you publish.", use("edit_draft", draftPlaybook(asked))
 	case last == "":
 		return "", use("list", object{"type": "open_session"})
 	case last == "edit_draft":
-		return "The draft is saved, and serves nobody until you publish it. Try it at /playbooks/" + draft(asked)["name"].(string) + "/test", nil
+		return "The draft is saved, and serves nobody until you publish it. Try it at /playbooks/" + draftPlaybook(asked)["name"].(string) + "/test", nil
 	case session.ID == "":
 		return "No session is open. I am the simulated model, so I can only draft a playbook from a description, and explain or continue a session.", nil
 	case last == "list" && asksToGoOn.MatchString(asked):
@@ -73,7 +73,7 @@ func converse(messages []openai.ChatCompletionMessage) (string, []openai.ToolCal
 	return session.Summary + " " + link, nil
 }
 
-func draft(description string) object {
+func draftPlaybook(description string) object {
 	match := func(pattern *regexp.Regexp) string { return append(pattern.FindStringSubmatch(description), "", "")[1] }
 	purpose := strings.TrimRight(cmp.Or(match(givesPurpose), description), ". \n")
 	return object{
