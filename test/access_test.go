@@ -129,11 +129,12 @@ func TestEveryOperationRefusesTheWrongCaller(t *testing.T) {
 			f.As("").Do(route, body).Refused(401, "key_required")
 			f.As("pawl_unknown").Do(route, body).Refused(401, "unknown_key")
 			for role, refused := range refusals {
-				if refused(spec) {
+				switch {
+				case refused(spec):
 					holders[role].Do(route, body).Refused(403, "forbidden")
-				} else if spec.Name == "get_conversation" {
+				case spec.Name == "get_conversation":
 					holders[role].Do(route, body).Refused(404, "conversation_not_found")
-				} else if spec.Reads && !strings.HasPrefix(spec.Name, "estimate_") { // each of those needs its own step
+				case spec.Reads && !strings.HasPrefix(spec.Name, "estimate_"): // each of those needs its own step
 					holders[role].Do(route, body).OK()
 				}
 			}

@@ -152,6 +152,10 @@ func TestASessionMovesBetweenTheArchitectAndTheWizard(t *testing.T) {
 	k.rest()
 	s.rest().Has(object{"status": "ready", "last_step_by.via": "architect/" + k.id})
 	s.finish(true).OK()
+
+	// The session's findings came of ada's runs, and the conversation holds them.
+	p.Do("DELETE /v1/people/ada", nil).OK()
+	k.rest().Has(object{"erased": true})
 }
 
 func TestEveryActionWaitsForApprovalAndThenHappens(t *testing.T) {

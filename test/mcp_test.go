@@ -82,11 +82,9 @@ func TestToolsAnswerEveryCallerAsHTTPDoes(t *testing.T) {
 				f.Get(r.path)
 				for i, c := range callers {
 					want, got := c.Do("GET "+r.path, nil), useTool(t, c, tool, arguments)
-					if got.Body != want.Body && want.Status == 200 && kind == "file" {
-						t.Errorf("the file is %s, want %s", got.Body, want.Body)
-					} else if want.Status == 403 {
+					if want.Status == 403 {
 						got.Has(object{"status": 403, "code": want.At("code")})
-					} else if kind != "file" && !sameJSON(got.Body, want.Body) {
+					} else if !sameJSON(got.Body, want.Body) {
 						t.Errorf("caller %d: %s %s gave\n%.500s\nwant\n%.500s", i, tool, kind, got.Body, want.Body)
 					}
 				}

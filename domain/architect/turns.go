@@ -155,7 +155,7 @@ func (e Decided) Apply(s *State, env domain.Env) {
 	s.hear(env)
 }
 
-// Halt, given a reason, hands the conversation back to the person.
+// Halt hands the conversation back to the person, if it is given a reason.
 type Halt Halted
 
 // Decide implements domain.Command.
