@@ -114,7 +114,11 @@ var DraftKnowledge = define(Spec{
 	if err = cmp.Or(tx.topics(in.Name).do(topic.AskDraft{Topic: in.Topic, Source: source}), err); err != nil {
 		return order, err
 	} else if !in.Body.Confirmed {
-		return order, unconfirmed(map[string]any{"base": base, "quote": request.Quote}, "%s drafts a passage for %s from %s and %s, for about %s and at most %s", request.Model, base,
+		details := map[string]any{"base": base, "quote": request.Quote}
+		if t.Draft != nil && t.Draft.Waits() && t.Draft.Edited {
+			details["hints"] = []string{"the new draft will replace the present one, and the edits that were made to it"}
+		}
+		return order, unconfirmed(details, "%s drafts a passage for %s from %s and %s, for about %s and at most %s", request.Model, base,
 			domain.Count(len(keys), "question"), domain.Count(len(drafter.Passages), "passage"), request.Quote.Likely, request.Quote.Ceiling)
 	}
 	d, err := tx.knowledgeDraft(in.Name, in.Topic)

@@ -31,7 +31,7 @@ func scriptDraft(p *harness.Pawl, reply string) {
 }
 
 func TestARemovedArticleIsDraftedFilledInAndCovered(t *testing.T) {
-	bothKinds(t, func(t *testing.T, p *harness.Pawl, _ bool) {
+	bothKinds(t, func(_ *testing.T, p *harness.Pawl, _ bool) {
 		shelve(p, articles(topics)...)
 		saveSuite(p.Caller, object{"on_change": true}).OK()
 		p.Do("DELETE "+help+"/documents/warranty.md", nil).OK()
@@ -57,6 +57,7 @@ func TestARemovedArticleIsDraftedFilledInAndCovered(t *testing.T) {
 			add(object{"revision": 1, "text": strings.Repeat("long ", 2000)}).Refused(413, "too_large")
 		})
 		p.Do("PUT "+topic+"/draft", object{"revision": 1, "text": text}).OK().Has(object{"revision": 2, "blanks": 0, "edited": true})
+		p.Do("POST "+topic+"/draft", nil).Says("details.hints.0", "the edits")
 		search(p.Caller, "Is there a warranty?", object{"test": true}).Has(object{"found": false})
 
 		p.Do("POST "+topic+"/draft/add", object{"revision": 2, "confirmed": true}).OK()

@@ -27,10 +27,10 @@ func TestAMissingDocumentIsDraftedCheckedAndAdded(t *testing.T) {
 	b.fill("The text", "# Parking\n\n- About parking: behind the shop")
 	b.press("Save")
 	b.sees("ready to be reviewed")
-	b.press("Not now", "Write changes", "Check the changes", "Check the draft…", "Let search find it")
+	b.press("Back", "Write changes", "Check the changes", "Check the draft…", "Let search find it")
 	b.sees("tests the draft by retrieval on 6 held-out questions")
 	b.press("Check it")
-	b.sees("parking: found by search", "No difference was confirmed")
+	b.sees("parking: through search", "No difference was confirmed")
 
 	b.visit("/playbooks/support/gaps")
 	b.press("parking")
