@@ -20,6 +20,7 @@ import (
 // embedded is a NATS server inside this process. It listens on no port, unless services are to connect.
 type embedded struct {
 	server *server.Server
+	dir    string
 	outlet *Outlet // nil if it does not listen
 }
 
@@ -33,6 +34,8 @@ func embed(dir, listen string, log *zap.Logger) (*embedded, error) {
 		SyncAlways: true, // by default it would sync every two minutes
 		DontListen: true,
 		NoSigs:     true,
+		// By default it would stop at three quarters of what was free at the start, however much is freed later.
+		JetStreamMaxStore: 1 << 60,
 	}
 	var outlet *Outlet
 	if listen != "" {
@@ -54,7 +57,7 @@ func embed(dir, listen string, log *zap.Logger) (*embedded, error) {
 		outlet.broker = broker
 	}
 	broker.Start()
-	e := &embedded{server: broker, outlet: outlet}
+	e := &embedded{server: broker, dir: dir, outlet: outlet}
 	if fatal := logger.fatal.Load(); fatal != nil {
 		e.stop()
 		return nil, fmt.Errorf("starting the embedded NATS server: %s", *fatal)

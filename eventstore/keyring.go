@@ -25,9 +25,10 @@ const (
 // Keyring keeps the keys that text is sealed under. Each is one message in a
 // plain stream, because that is the only thing that NATS can wipe from disk.
 type Keyring struct {
-	js     jetstream.JetStream
-	stream jetstream.Stream
-	cache  atomic.Pointer[keyCache]
+	js       jetstream.JetStream
+	stream   jetstream.Stream
+	embedded *embedded // nil with an external broker
+	cache    atomic.Pointer[keyCache]
 }
 
 // keyCache is replaced whole when a key is destroyed, so a fetch that was under
@@ -67,6 +68,12 @@ func (k *Keyring) Key(ctx context.Context, workspace, name string) (*Key, error)
 }
 
 func (k *Keyring) create(ctx context.Context, cache *keyCache, id keyName) (*Key, error) {
+	if full := k.embedded.room(0); full != nil {
+		if key, err := k.fetch(ctx, cache, id); err == nil {
+			return key, nil
+		}
+		return nil, full
+	}
 	var secret [32]byte
 	rand.Read(secret[:])
 	switch _, err := k.js.Publish(ctx, id.subject(), secret[:], jetstream.WithExpectLastSequencePerSubject(0)); {

@@ -41,6 +41,8 @@ const (
 	maxOpenBatches = 4
 )
 
+const headTries = 10
+
 // refusalLasts is how long a refused write fails readiness, unless another succeeds.
 const refusalLasts = 30 * time.Second
 
@@ -77,10 +79,11 @@ func (e Entry) Workspace() string { return strings.SplitN(e.Subject, ".", 3)[1] 
 
 // Log is an append-only stream of entries.
 type Log struct {
-	js     jetstream.JetStream
-	stream jetstream.Stream
-	name   string
-	token  string
+	js       jetstream.JetStream
+	stream   jetstream.Stream
+	name     string
+	token    string
+	embedded *embedded // nil with an external broker
 	// remains holds what retention has left of the oldest entries. Only the run log has it.
 	remains *Log
 	// batches has a place for each batch on its way to the broker.
@@ -103,19 +106,42 @@ func openLog(ctx context.Context, js jetstream.JetStream, name, token string) (*
 
 // Head is the position of the last entry.
 func (l *Log) Head(ctx context.Context) (uint64, error) {
+	// A cluster drops the question while it elects a leader, so it is asked again instead of waited for.
+	for tries := 1; ; tries++ {
+		head, err := l.askHead(ctx)
+		if err == nil {
+			return head, nil
+		}
+		if l.embedded != nil || !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil || tries == headTries {
+			return 0, unavailable(err)
+		}
+	}
+}
+
+func (l *Log) askHead(ctx context.Context) (uint64, error) {
+	if l.embedded == nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Second)
+		defer cancel()
+	}
 	stream, err := l.js.Stream(ctx, l.name) // a new handle, since refreshing a shared one is a race
 	if err != nil {
-		return 0, unavailable(err)
+		return 0, err
 	}
-	return stream.CachedInfo().State.LastSeq, nil
+	info := stream.CachedInfo()
+	if info.Config.Replicas > 1 && info.Cluster != nil && info.Cluster.Leader == "" { // a follower may be behind
+		return 0, errors.New("the NATS cluster has no leader")
+	}
+	return info.State.LastSeq, nil
 }
 
 // Append stores all of the entries or none, on disk, and returns the position
 // of the last. Each subject that is written, and is in expect, must still end at that position.
 func (l *Log) Append(ctx context.Context, entries []Entry, expect map[string]uint64) (uint64, error) {
 	var messages []*nats.Msg
-	guarded := map[string]bool{}
+	guarded, size := map[string]bool{}, 0
 	for _, entry := range entries {
+		size += len(entry.Data)
 		messages = append(messages, l.split(entry)...)
 		if position, ok := expect[entry.Subject]; ok && !guarded[entry.Subject] {
 			guarded[entry.Subject] = true
@@ -124,6 +150,9 @@ func (l *Log) Append(ctx context.Context, entries []Entry, expect map[string]uin
 	}
 	if len(messages) > maxBatch {
 		return 0, domain.TooLarge.Errorf("too_large", "this is more than can be stored in one step: send it in pieces")
+	}
+	if err := l.embedded.room(size); err != nil {
+		return 0, err
 	}
 	for _, message := range messages[:len(messages)-1] {
 		message.Header.Set(moreHeader, "1")

@@ -72,6 +72,9 @@ func Open(ctx context.Context, options Options) (_ *Store, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := awaitCluster(ctx, js); err != nil {
+		return nil, err
+	}
 	if s.Decisions, err = openLog(ctx, js, "PAWL_DECISIONS", eventToken); err != nil {
 		return nil, err
 	}
@@ -89,6 +92,7 @@ func Open(ctx context.Context, options Options) (_ *Store, err error) {
 	if s.Keys, err = openKeyring(ctx, js); err != nil {
 		return nil, err
 	}
+	s.Decisions.embedded, runs.embedded, runs.remains.embedded, s.Keys.embedded = s.embedded, s.embedded, s.embedded, s.embedded
 	if err := s.refuseHalfRestored(ctx); err != nil {
 		return nil, err
 	}
@@ -108,10 +112,39 @@ func (s *Store) Close() {
 
 // Writable gives the reason why the broker, though it answers, is refusing to store: a full disk, say.
 func (s *Store) Writable() error {
+	if err := s.embedded.writable(); err != nil {
+		return err
+	}
 	if refusal := cmp.Or(s.Decisions.refusal.Load(), s.Runs.refusal.Load()); refusal != nil {
 		return *refusal
 	}
 	return nil
+}
+
+// clusterPatience is how long a cluster that is starting, or electing a leader, is waited for.
+const clusterPatience = time.Minute
+
+// awaitCluster returns once a cluster's JetStream answers. It does not before it has a leader.
+func awaitCluster(ctx context.Context, js jetstream.JetStream) error {
+	if js.Conn().ConnectedClusterName() == "" {
+		return nil
+	}
+	return persist(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		if _, err := js.AccountInfo(ctx); err != nil {
+			return fmt.Errorf("waiting for JetStream on the NATS cluster: %w", err)
+		}
+		return nil
+	})
+}
+
+func persist(ctx context.Context, try func() error) error {
+	for end := time.Now().Add(clusterPatience); ; time.Sleep(100 * time.Millisecond) {
+		if err := try(); err == nil || ctx.Err() != nil || time.Now().After(end) {
+			return err
+		}
+	}
 }
 
 // openStream creates a stream, or checks that the existing one is in a format that can be read.
@@ -119,10 +152,16 @@ func openStream(ctx context.Context, js jetstream.JetStream, config jetstream.St
 	stream, err := js.Stream(ctx, config.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		config.Storage, config.Metadata = jetstream.FileStorage, map[string]string{formatKey: Format}
-		if js.Conn().ConnectedClusterName() != "" {
-			config.Replicas = 3
+		create := func() error {
+			stream, err = js.CreateStream(ctx, config)
+			return err
 		}
-		stream, err = js.CreateStream(ctx, config)
+		if js.Conn().ConnectedClusterName() == "" {
+			err = create()
+		} else {
+			config.Replicas = 3
+			err = persist(ctx, create) // two brokers elect a leader, and the third may not have joined yet
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("opening the JetStream stream %s: %w", config.Name, err)

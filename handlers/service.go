@@ -62,6 +62,9 @@ func (s *Service) Ready(ctx context.Context) error {
 	if err := s.Store.Writable(); err != nil {
 		return err
 	}
+	if err := s.Runs.Stumbling(ctx); err != nil {
+		return err
+	}
 	return s.Runs.Wait(ctx, s.RunsAtStart)
 }
 

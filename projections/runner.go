@@ -182,6 +182,14 @@ func (r *Runner) Halted() error {
 	return nil
 }
 
+// Stumbling gives the reason why a runner that has failed, as on a full disk, has not caught up since.
+func (r *Runner) Stumbling(ctx context.Context) error {
+	if r.progress.Load().trouble == nil {
+		return nil
+	}
+	return r.Sync(ctx)
+}
+
 func (r *Runner) stopped(cause error) error {
 	return domain.Unavailable.Errorf("projection_stopped", "the read models of %s have stopped: %v", r.name, cause)
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
@@ -22,6 +23,7 @@ type endpoint struct {
 
 	mu    sync.Mutex
 	calls []prompt
+	aside int // how many calls were a session's. They are not in calls
 	trap  *trap
 }
 
@@ -57,10 +59,22 @@ func (e *endpoint) take() (calls []prompt) {
 	return calls
 }
 
+// takeAside returns how many calls sessions have made, and forgets them.
+func (e *endpoint) takeAside() (calls int) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	calls, e.aside = e.aside, 0
+	return calls
+}
+
 // note records a call, and returns the trap that it springs, if any.
 func (e *endpoint) note(call prompt) *trap {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if strings.Contains(call.system+call.user, sessionMark) {
+		e.aside++
+		return nil
+	}
 	if e.calls = append(e.calls, call); e.trap != nil && e.trap.nth == len(e.calls) {
 		return e.trap
 	}
@@ -73,7 +87,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil || json.Unmarshal(body, &request) != nil {
 		return // the caller was killed in mid-sentence
 	}
-	if trap := e.note(prompt{request.Messages[0].Content, request.Messages[1].Content}); trap != nil {
+	if trap := e.note(prompt{request.Messages[0].Content, request.Messages[len(request.Messages)-1].Content}); trap != nil {
 		close(trap.held)
 		defer close(trap.answered)
 		select {

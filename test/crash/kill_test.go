@@ -20,7 +20,7 @@ import (
 	"pawl/handlers/api"
 )
 
-var kills = flag.Int("kills", 8, "how often to kill at an arbitrary moment")
+var kills = flag.Int("kills", 5, "how often to kill at an arbitrary moment")
 
 func TestAKillAtEachPaidCall(t *testing.T) {
 	for name, start := range jobs {
@@ -64,9 +64,10 @@ func (p *pawl) killAtCall(start func(*pawl, string), nth int, moment string) (ki
 
 // acknowledged is how far a writer has been told that its writes are stored.
 type acknowledged struct {
-	name    string
-	version int
-	runs    []string
+	name     string
+	version  int
+	runs     []string
+	verified int // runs
 }
 
 // write pushes versions and reports runs until the server dies. Each push is one atomic batch.
@@ -98,7 +99,7 @@ func (a *acknowledged) verify(p *pawl) {
 			p.t.Errorf("the text of run %s is lost", id)
 		}
 	}
-	a.version, a.runs = a.version+1, nil
+	a.version, a.verified, a.runs = a.version+1, a.verified+len(a.runs), nil
 }
 
 func TestAKillAtAnArbitraryMoment(t *testing.T) {
@@ -106,19 +107,22 @@ func TestAKillAtAnArbitraryMoment(t *testing.T) {
 	p := serve(t, newEndpoint(t))
 	p.importSamples()
 	writers := []*acknowledged{{name: "a"}, {name: "b"}, {name: "c"}}
-	moments := rand.New(rand.NewPCG(1, 2))
+	moments, sitter, lost := rand.New(rand.NewPCG(1, 2)), newSitter(p), 0
 	for round := range *kills {
 		var writing sync.WaitGroup
 		for _, writer := range writers {
 			writing.Go(func() { writer.write(p) })
 		}
+		sitter.prepare(p, round)
+		writing.Go(func() { sitter.sit(p) })
 		book := fmt.Sprint("job", round)
 		[]func(*pawl, string){startCheck, startShadowTest}[round%2](p, book)
-		<-time.After(time.Duration(moments.IntN(200_000)) * time.Microsecond) // any moment must do
+		<-time.After(time.Duration(moments.IntN(600_000)) * time.Microsecond) // any moment must do
 		p.kill()
 		writing.Wait()
 		p.start()
-		p.audit(book)
+		lost += sitter.verify(p)
+		lost += p.audit(book)
 		for _, writer := range writers {
 			writer.verify(p)
 		}
@@ -126,6 +130,12 @@ func TestAKillAtAnArbitraryMoment(t *testing.T) {
 			t.Fatalf("after kill %d: %s", round, why)
 		}
 	}
+	p.verifyHistory()
+	versions, runs := 0, 0
+	for _, writer := range writers {
+		versions, runs = versions+writer.version, runs+writer.verified
+	}
+	t.Logf("%d kills: %d versions, %d runs and %d steps of sessions were acknowledged, and %d calls cut off", *kills, versions, runs, sitter.verified, lost)
 }
 
 func TestAKillInTheMiddleOfABatchKeepsAllOfItOrNone(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"io"
+	"log"
 	"net/http"
 	"os"
 	"os/exec"
@@ -15,6 +16,7 @@ import (
 	"testing"
 
 	"pawl/cmd/pawl/app"
+	"pawl/eventstore"
 	"pawl/handlers"
 	"pawl/handlers/api"
 )
@@ -25,7 +27,12 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	if os.Getenv(asProgram) != "" {
+	switch {
+	case os.Getenv(asBroker) != "":
+		log.Fatal(runBroker())
+	case os.Getenv(clockFile) != "":
+		log.Fatal(runWithClock())
+	case os.Getenv(asProgram) != "":
 		os.Exit(app.Main())
 	}
 	m.Run()
@@ -44,6 +51,7 @@ type pawl struct {
 	home  string
 	model *endpoint
 	flags []string
+	env   []string
 
 	api.Client
 	process  *exec.Cmd
@@ -53,8 +61,13 @@ type pawl struct {
 
 func serve(t *testing.T, model *endpoint, flags ...string) *pawl {
 	t.Helper()
-	p := &pawl{t: t, home: t.TempDir(), model: model, flags: flags}
-	t.Cleanup(p.kill)
+	return launch(&pawl{t: t, model: model, flags: flags})
+}
+
+func launch(p *pawl) *pawl {
+	p.t.Helper()
+	p.home = p.t.TempDir()
+	p.t.Cleanup(p.kill)
 	p.start()
 	return p
 }
@@ -65,6 +78,7 @@ func (p *pawl) command() *exec.Cmd {
 		asProgram + "=1", "GORACE=halt_on_error=1 atexit_sleep_ms=0", "HOME=" + p.home, "PAWL_ADMIN_KEY=" + adminKey,
 		"OPENAI_BASE_URL=" + p.model.url, "PAWL_MODEL=simulated", "PAWL_MODEL_PRICE=0.15,0.60",
 	}
+	c.Env = append(c.Env, p.env...)
 	return c
 }
 
@@ -81,6 +95,7 @@ func (p *pawl) start() {
 		for lines := bufio.NewScanner(stderr); lines.Scan(); {
 			var line struct{ Msg, URL string }
 			switch _ = json.Unmarshal(lines.Bytes(), &line); line.Msg {
+			case "request failed": // the caller is told
 			case "serving":
 				url <- line.URL
 			case "stopping, once the requests and model calls under way have finished":
@@ -128,4 +143,29 @@ func (p *pawl) readiness() (ready bool, body string) {
 	text, err := io.ReadAll(response.Body)
 	must(p.t, err)
 	return response.StatusCode == http.StatusOK, string(text)
+}
+
+// verifyHistory fails the test unless the audit finds nothing wrong.
+func (p *pawl) verifyHistory() {
+	p.t.Helper()
+	if report := call(p, handlers.VerifyHistory, handlers.Witnesses{}); !report.Intact {
+		p.t.Errorf("the audit found: %+v", report)
+	}
+}
+
+// events is all the events that a query matches.
+func (p *pawl) events(query handlers.EventQuery) (events []eventstore.Envelope) {
+	p.t.Helper()
+	for {
+		page := call(p, handlers.ListEvents, query)
+		for _, event := range page.Items {
+			envelope, err := event.Envelope()
+			must(p.t, err)
+			events = append(events, envelope)
+		}
+		if page.Next == nil {
+			return events
+		}
+		query.After = *page.Next
+	}
 }
