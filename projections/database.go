@@ -21,13 +21,17 @@ type database struct {
 	view    *sql.Tx // set in the copy that consistent makes
 }
 
+// layout is kept in the file, and must be set in this order while it is empty.
+// A typical run is just over half of the usual page, which would waste the rest.
+const layout = "PRAGMA page_size = 16384; PRAGMA auto_vacuum = full; PRAGMA journal_mode = wal;"
+
 // openDatabase opens a file, and starts it afresh if it was built to another
 // schema. Read models are never migrated: the log can always fill them again.
 func openDatabase(ctx context.Context, path, schema string) (*database, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	want := int32(crc32.ChecksumIEEE([]byte(schema))>>1 | 1)
+	want := int32(crc32.ChecksumIEEE([]byte(layout+schema))>>1 | 1)
 	db, err := connect(path)
 	if err != nil {
 		return nil, err
@@ -45,7 +49,7 @@ func openDatabase(ctx context.Context, path, schema string) (*database, error) {
 		}
 		return openDatabase(ctx, path, schema)
 	}
-	if _, err = db.writer.ExecContext(ctx, fmt.Sprintf("BEGIN; %s; PRAGMA user_version = %d; COMMIT", schema, want)); err != nil {
+	if _, err = db.writer.ExecContext(ctx, fmt.Sprintf("%s BEGIN; %s; PRAGMA user_version = %d; COMMIT", layout, schema, want)); err != nil {
 		return nil, errors.Join(err, db.close())
 	}
 	return db, nil
@@ -61,7 +65,7 @@ func remove(path string) error {
 func connect(path string) (*database, error) {
 	file := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=busy_timeout(10000)"
 	// A power cut may lose the last transactions, position included, which the log makes good.
-	writer, err := sql.Open("sqlite", file+"&_pragma=auto_vacuum(full)&_pragma=secure_delete(fast)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)&_pragma=cache_size(-65536)&_pragma=wal_autocheckpoint(16000)&_pragma=journal_size_limit(134217728)")
+	writer, err := sql.Open("sqlite", file+"&_pragma=secure_delete(fast)&_pragma=synchronous(normal)&_pragma=cache_size(-65536)&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(134217728)")
 	if err != nil {
 		return nil, err
 	}

@@ -83,6 +83,7 @@ func OpenDecisions(ctx context.Context, dir string, log *eventstore.Log) (*Decis
 // project keeps each event, folds it into its stream's state, and derives the other read models from that state.
 func (d *Decisions) project(ctx context.Context, b *batch, entries []eventstore.Entry) (func(), error) {
 	touched, isNew := map[domain.Stream]*Snapshot{}, map[domain.Stream]bool{}
+	var shelved []domain.Stream
 	for _, entry := range entries {
 		envelope, err := unwrap(entry)
 		if err != nil {
@@ -109,6 +110,7 @@ func (d *Decisions) project(ctx context.Context, b *batch, entries []eventstore.
 		projectNotice(b, stream, entry.Position, touched[stream].State)
 		if projectEvent(b, entry, envelope); projectShelf(b, stream, touched[stream].State) {
 			delete(touched, stream) // no decision reads it, so it takes no room among the states
+			shelved = append(shelved, stream)
 		}
 	}
 	for stream, snapshot := range touched {
@@ -120,7 +122,7 @@ func (d *Decisions) project(ctx context.Context, b *batch, entries []eventstore.
 		projectLineage(b, stream, snapshot.State, isNew[stream])
 	}
 	return func() {
-		d.states.put(touched)
+		d.states.put(touched, shelved...)
 		for stream, snapshot := range touched {
 			d.credentials.project(stream, snapshot.State)
 		}

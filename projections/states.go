@@ -66,8 +66,8 @@ func (d *Decisions) Snapshot(ctx context.Context, stream domain.Stream) (*Snapsh
 	}
 	// The long fold holds no lock; the short one makes sure that what is cached is not stale.
 	snapshot, err := d.SnapshotAt(ctx, stream, Moment{})
-	if err != nil || snapshot.Position == 0 {
-		return snapshot, err
+	if err != nil {
+		return nil, err
 	}
 	d.commit.RLock()
 	defer d.commit.RUnlock()
@@ -81,7 +81,7 @@ func (d *Decisions) Snapshot(ctx context.Context, stream domain.Stream) (*Snapsh
 // SnapshotAt replays a stream up to a moment.
 func (d *Decisions) SnapshotAt(ctx context.Context, stream domain.Stream, moment Moment) (*Snapshot, error) {
 	machine := d.machines[stream.Machine]
-	snapshot := &Snapshot{State: machine.Clone(machine.Empty())}
+	snapshot := &Snapshot{State: machine.Clone(machine.Empty()), weight: emptyWeight + len(stream.ID)}
 	return snapshot, d.fold(ctx, stream, snapshot, moment)
 }
 
@@ -110,6 +110,9 @@ func (d *Decisions) fold(ctx context.Context, stream domain.Stream, snapshot *Sn
 // maxCachedWeight bounds the states held in memory, by the size of their events.
 const maxCachedWeight = 192 << 20
 
+// emptyWeight is about what a stream with no events takes. Those are cached too: most playbooks have many.
+const emptyWeight = 2 << 10
+
 // stateCache holds present states. When it is full, arbitrary ones make way.
 type stateCache struct {
 	mu        sync.RWMutex
@@ -124,9 +127,13 @@ func (c *stateCache) get(stream domain.Stream) *Snapshot {
 }
 
 // put stores states all at once, so that a reader who sees one command's effect on a stream sees it on the others.
-func (c *stateCache) put(snapshots map[domain.Stream]*Snapshot) {
+// It forgets some that have changed, and are not worth keeping.
+func (c *stateCache) put(snapshots map[domain.Stream]*Snapshot, forget ...domain.Stream) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	for _, stream := range forget {
+		c.drop(stream)
+	}
 	for stream, snapshot := range snapshots {
 		c.keep(stream, snapshot)
 	}

@@ -41,7 +41,10 @@ type happening struct {
 func happenings(events []projections.Event) (all []happening) {
 	for _, event := range events {
 		var h happening
-		envelope, _ := event.Envelope()       // it was read when it was stored
+		envelope, _ := event.Envelope()  // it was read when it was stored
+		if len(envelope.Data) > 64<<10 { // such as a dataset's cases
+			envelope.Data = fmt.Appendf(nil, `"%d KB, which /v1/events has in full"`, len(envelope.Data)>>10)
+		}
 		_ = json.Unmarshal(envelope.Data, &h) //nolint:musttag // it takes whichever of its words the event has
 		h.Envelope = envelope
 		all = append(all, h)

@@ -23,7 +23,7 @@ func Main(more ...func(cli.Terminal) *cobra.Command) int {
 	// The heap is small and busy, so collect rarely; the limit keeps that from growing large.
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(640 << 20)
+		debug.SetMemoryLimit(512 << 20)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
