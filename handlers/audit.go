@@ -45,18 +45,18 @@ var VerifyHistory = define(Spec{
 })
 
 func jsonLines(history audit.Source) Document {
-	return Document{ContentType: "application/jsonl", Write: func(w io.Writer) error { return audit.Write(w, history) }}
+	return Document{ContentType: mediaJSONLines, Write: func(w io.Writer) error { return audit.Write(w, history) }}
 }
 
 // ExportHistory writes the history out.
 var ExportHistory = define(Spec{
-	Name: "export_history", Route: "GET /v1/audit/export", Needs: access.Manage,
+	Name: "export_history", Route: "GET /v1/audit/export", Media: mediaJSONLines, Needs: access.Manage,
 	Summary: "Export the history as JSONL that verifies offline. Sealed text stays sealed",
 }, func(tx *Tx, _ *Nothing) (Document, error) { return jsonLines(tx.history(false)), nil })
 
 // BackUp writes out all that a restore needs.
 var BackUp = define(Spec{
-	Name: "back_up", Route: "GET /v1/backup", Needs: access.Install,
+	Name: "back_up", Route: "GET /v1/backup", Media: mediaJSONLines, Needs: access.Install,
 	Summary: "Export every workspace's history, with the keys that open its text",
 }, func(tx *Tx, _ *Nothing) (Document, error) { return jsonLines(tx.history(true)), nil })
 

@@ -163,7 +163,7 @@ var ListCases = define(Spec{
 
 // ExportCases returns a dataset as JSONL.
 var ExportCases = define(Spec{
-	Name: "export_cases", Route: "GET /v1/datasets/{name}/export", Needs: access.Read,
+	Name: "export_cases", Route: "GET /v1/datasets/{name}/export", Media: mediaJSONLines, Needs: access.Read,
 	Summary: "Export the cases as JSONL, in import order",
 }, func(tx *Tx, in *DatasetVersion) (Document, error) {
 	numbered, err := tx.cases(*in, 0, 0)
@@ -176,5 +176,5 @@ var ExportCases = define(Spec{
 	}
 	var lines bytes.Buffer
 	err = casefile.Write(&lines, cases)
-	return Document{ContentType: "application/jsonl", Body: lines.Bytes()}, err
+	return Document{ContentType: mediaJSONLines, Body: lines.Bytes()}, err
 })

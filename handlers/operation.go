@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 
 	"pawl/domain"
@@ -22,6 +23,7 @@ type Spec struct {
 	Needs   access.Permission   // on the resource that the input addresses, if it addresses one
 	Also    []access.Permission // further ones, likewise
 	Status  int                 // of a success; 200 by default
+	Media   string              // the content type of a result that is a Document
 	MaxBody int64               // in bytes; 1 MB by default
 	MaxItem int64               // the limit on a body that could be an array, and is not
 
@@ -217,10 +219,12 @@ func (op *Operation[In, Out]) runOnce(tx *Tx, in *In) (out Out, err error) {
 		if first.Input != digest {
 			return out, domain.Invalid.Errorf("idempotency_key_reused", "this Idempotency-Key was used for a different request")
 		}
-		result, err := key.Open(first.Result)
+		result, err := tx.recallResult(key, first)
 		err = cmp.Or(err, json.Unmarshal(result, &out))
 		return out, err
 	}
+	opened := map[string]bool{}
+	tx.opened = opened
 	if out, err = op.run(tx, in); err != nil {
 		return out, err
 	}
@@ -228,5 +232,25 @@ func (op *Operation[In, Out]) runOnce(tx *Tx, in *In) (out Out, err error) {
 	if err != nil {
 		return out, err
 	}
-	return out, memory.do(request.Answer{Operation: op.Name, Input: digest, Result: key.Seal(result).Data})
+	answer := request.Answer{Operation: op.Name, Input: digest, Result: key.Seal(result).Data, Sources: sortedKeys(opened)}
+	for _, source := range answer.Sources {
+		if key, err = tx.keyOf(domain.Sealed{Key: source}); err != nil {
+			return out, err
+		}
+		answer.Result = key.Seal(answer.Result).Data
+	}
+	return out, memory.do(answer)
+}
+
+// recallResult opens a first result. It may quote the text that its request read, and so goes when any of that does.
+func (tx *Tx) recallResult(key *eventstore.Key, first *request.Answered) (result []byte, err error) {
+	result = first.Result
+	for _, source := range slices.Backward(first.Sources) {
+		if result, err = tx.unseal(domain.Sealed{Key: source, Data: result}); errors.Is(err, domain.ErrErased) {
+			return nil, domain.Conflict.Errorf("result_erased", "this request was carried out, and its result has since been erased with text that it read")
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return key.Open(result)
 }

@@ -112,7 +112,7 @@ type FileRef struct {
 
 // PullFile returns a playbook file.
 var PullFile = define(Spec{
-	Name: "pull_file", Route: "GET /v1/playbooks/{name}/file", Needs: access.Read,
+	Name: "pull_file", Route: "GET /v1/playbooks/{name}/file", Media: mediaMarkdown, Needs: access.Read,
 	Summary: "Read the live version as a file, with the playbook's settings",
 }, func(tx *Tx, in *FileRef) (Document, error) {
 	state, _, err := tx.recall(in.Name, in.When)
@@ -127,7 +127,7 @@ var PullFile = define(Spec{
 		return Document{}, err
 	}
 	file := playbookfile.File{Name: in.Name, Header: state.LastPush.Header, Content: v.Content, Settings: state.Settings}
-	return Document{ContentType: "text/markdown; charset=utf-8", Body: playbookfile.Format(file)}, nil
+	return Document{ContentType: mediaMarkdown + "; charset=utf-8", Body: playbookfile.Format(file)}, nil
 })
 
 // GetDraft reads the draft.

@@ -10,8 +10,10 @@ import (
 	"pawl/domain"
 	"pawl/domain/advice"
 	"pawl/domain/change"
+	"pawl/domain/comparison"
 	"pawl/domain/errand"
 	"pawl/domain/evaluation"
+	"pawl/domain/model"
 	"pawl/domain/playbook"
 	"pawl/domain/session"
 	"pawl/domain/suggestion"
@@ -157,6 +159,11 @@ func (s *sitting) concludeCheck() error {
 	e := s.tx.evaluation(s.Job(session.Measure, len(s.Attempts)).ID)
 	if s.Working() && e.state().Stopped != "" {
 		return s.fail(e.state().Stopped)
+	}
+	// Only a person may have a call made again that was cut off, since it may have been paid for.
+	lost := slices.ContainsFunc(e.state().Answers(), func(a evaluation.Answer) bool { return a.Trouble == model.LostCall })
+	if s.Working() && lost && e.state().Result.Verdict == comparison.Inconclusive {
+		return s.fail(model.LostCall)
 	}
 	r, again, fresh := e.state().Result, evaluation.Resume{Retry: true}, s.Working()
 	undecided, _ := again.Decide(e.state(), s.tx.env)

@@ -21,6 +21,11 @@ type With[B any] struct {
 	Body B
 }
 
+const (
+	mediaJSONLines = "application/jsonl"
+	mediaMarkdown  = "text/markdown"
+)
+
 // Document is output that is already bytes.
 type Document struct {
 	ContentType string

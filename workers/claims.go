@@ -18,9 +18,6 @@ import (
 // A worker that dies is noticed at once; this only bounds one that hangs.
 const leaseTime = 2 * time.Hour
 
-// lostCall is the trouble with a claim whose outcome will never be known.
-const lostCall = "the server stopped during a call, which may have been billed and so was not repeated"
-
 func (w *Worker) lease() handlers.Lease { return handlers.Lease{Worker: w.id, For: leaseTime} }
 
 // abandoned reports whether nobody will ever record a claim that was found open
@@ -35,7 +32,7 @@ func (w *Worker) once(s shift, purpose string, chore *handlers.Chore, claim func
 	case chore.Claim != nil && !w.abandoned(*chore.Claim):
 		return errNotYet
 	case chore.Claim != nil:
-		chore.Bill, chore.Trouble = chore.Claim.Forfeit(), lostCall
+		chore.Bill, chore.Trouble = chore.Claim.Forfeit(), model.LostCall
 		return nil
 	case chore.Trouble != "":
 		return nil

@@ -24,7 +24,7 @@ func (w *Worker) runErrand(s shift, call handlers.Call, id string) error {
 		if !w.abandoned(claim) {
 			return errNotYet
 		}
-		step.Outcomes = append(step.Outcomes, errand.Outcome{Call: number, Bill: claim.Forfeit(), Trouble: lostCall})
+		step.Outcomes = append(step.Outcomes, errand.Outcome{Call: number, Bill: claim.Forfeit(), Trouble: model.LostCall})
 	}
 	err = pump(w, s, job.Profile.Lanes(), func(ended []errand.Outcome, room int) (map[int]model.Claim, bool, error) {
 		step.Outcomes, step.Room = append(step.Outcomes, ended...), room

@@ -30,7 +30,7 @@ func (w *Worker) evaluate(s shift, call handlers.Call, id string) error {
 		if !w.abandoned(claim) {
 			return errNotYet
 		}
-		step.Answers = append(step.Answers, evaluation.Answer{Slot: slot, Bill: claim.Forfeit(), Trouble: lostCall})
+		step.Answers = append(step.Answers, evaluation.Answer{Slot: slot, Bill: claim.Forfeit(), Trouble: model.LostCall})
 	}
 	lanes := 0
 	for i := 0; job.Trial != nil && i < len(job.Trial.Examiners) && step.Stop == ""; i++ {

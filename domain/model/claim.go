@@ -15,6 +15,9 @@ type Claim struct {
 	Reserved domain.Money `json:"reserved_usd"`
 }
 
+// LostCall is the trouble with a claim whose outcome will never be known.
+const LostCall = "the server stopped during a call, which may have been billed and so was not repeated"
+
 // Forfeit is the bill for a call whose outcome is lost: it may have cost all that was reserved.
 func (c Claim) Forfeit() Bill { return Bill{Calls: 1, Cost: c.Reserved, Estimated: c.Reserved > 0} }
 

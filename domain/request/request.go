@@ -25,9 +25,10 @@ func (c Answer) Decide(*State, domain.Env) ([]domain.Event[State], error) {
 
 // Answered records the result of a request that carried an idempotency key.
 type Answered struct {
-	Operation string `json:"operation"`
-	Input     string `json:"input" doc:"A keyed hash of the request"`
-	Result    []byte `json:"result" doc:"Encrypted under the caller's own secret, since it may hold a new key"`
+	Operation string   `json:"operation"`
+	Input     string   `json:"input" doc:"A keyed hash of the request"`
+	Result    []byte   `json:"result" doc:"Encrypted under the caller's own secret, since it may hold a new key"`
+	Sources   []string `json:"sources,omitempty" doc:"The keys of the text that the request read. The result is encrypted under each in turn, so it is erased with any"`
 }
 
 // Apply implements domain.Event.

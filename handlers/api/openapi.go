@@ -88,7 +88,7 @@ func (l *layout) output(registry huma.Registry) map[string]*huma.MediaType {
 	case *handlers.Nothing:
 		return nil
 	case *handlers.Document:
-		return media("text/plain", &huma.Schema{Type: huma.TypeString})
+		return media(l.spec.Media, &huma.Schema{Type: huma.TypeString})
 	}
 	content := media("application/json", registry.Schema(reflect.TypeOf(out).Elem(), true, ""))
 	if l.spec == &handlers.ListEvents.Spec {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"pawl/llm/simulated"
@@ -20,6 +21,9 @@ import (
 type endpoint struct {
 	url   string
 	model simulated.Model
+	// changed, if set, is told of each call for a session's changed playbook, and holds all but the first.
+	changed atomic.Pointer[chan struct{}]
+	probed  atomic.Bool
 
 	mu    sync.Mutex
 	calls []prompt
@@ -94,6 +98,10 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		case <-trap.release:
 		case <-r.Context().Done():
 		}
+	}
+	if held := e.changed.Load(); held != nil && strings.HasPrefix(request.Messages[0].Content, "You answer for") && strings.Contains(request.Messages[0].Content, "behind the shop") && e.probed.Swap(true) {
+		*held <- struct{}{}
+		<-r.Context().Done()
 	}
 	// The reply is sent whole and flushed, so that answered means that the caller can have it.
 	reply := httptest.NewRecorder()

@@ -5,6 +5,8 @@ package crash
 import (
 	"bytes"
 	"fmt"
+	"sync"
+	"testing"
 
 	"pawl/domain"
 	"pawl/domain/errand"
@@ -94,4 +96,30 @@ func (s *sitter) verify(p *pawl) (lost int) {
 	}
 	s.verified += s.steps
 	return lost
+}
+
+func TestASessionsCheckIsOnlyAskedAgainByAPersonAfterAKill(t *testing.T) {
+	t.Parallel()
+	p := serve(t, newEndpoint(t))
+	s, held := newSitter(p), make(chan struct{}, 100)
+	p.model.changed.Store(&held)
+	s.prepare(p, 0)
+	var sitting sync.WaitGroup
+	sitting.Go(func() { s.sit(p) })
+	for range 4 {
+		<-held
+	}
+	p.kill()
+	sitting.Wait()
+	p.model.changed.Store(nil)
+	p.start()
+	s.verify(p)
+	query := handlers.SessionQuery{SessionRef: s.session, Wait: 60}
+	if now := call(p, handlers.GetSession, query); now.Status != session.Failed {
+		t.Fatalf("after the kill it is %s: %s", now.Status, now.Summary)
+	}
+	call(p, handlers.RetryStep, s.session)
+	if now := call(p, handlers.GetSession, query); now.Status != session.Ready {
+		t.Errorf("after the retry it is %s: %s", now.Status, now.Summary)
+	}
 }

@@ -124,19 +124,20 @@ type admin struct {
 	t *testing.T
 	*handlers.Service
 	call handlers.Call
+	url  string
 }
 
 func (b broker) boot(t *testing.T, now func() time.Time) admin {
 	t.Helper()
 	s, err := app.Start(t.Context(), app.Config{
-		Data: t.TempDir(), Listen: "127.0.0.1:0", NATSURL: b.url, Now: now, Log: zaptest.NewLogger(t, zaptest.Level(zap.WarnLevel)),
+		Data: t.TempDir(), Listen: "127.0.0.1:0", NATSURL: b.url, Checkpoints: true, Now: now, Log: zaptest.NewLogger(t, zaptest.Level(zap.WarnLevel)),
 		Getenv: func(name string) string { return map[string]string{"PAWL_ADMIN_KEY": adminKey}[name] },
 	})
 	must(t, err)
 	t.Cleanup(s.Close)
 	call, err := s.Service.Authenticate(adminKey)
 	must(t, err)
-	return admin{t, s.Service, call}
+	return admin{t, s.Service, call, s.URL}
 }
 
 func do[In, Out any](a admin, op *handlers.Operation[In, Out], in In) Out {

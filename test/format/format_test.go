@@ -33,7 +33,9 @@ func TestFormat1(t *testing.T) {
 	t.Run("opens", func(t *testing.T) {
 		b := newBroker(t)
 		b.load(t, lines)
-		checkAnswers(b.boot(t, func() time.Time { return closing }))
+		a := b.boot(t, func() time.Time { return closing })
+		checkPeoplesWork(a)
+		checkAnswers(a)
 	})
 }
 

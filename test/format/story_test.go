@@ -61,7 +61,7 @@ func (a admin) rest() {
 	}
 }
 
-// record drives a real server through every kind of event and run record, and returns what it stored.
+// record drives a real server through most kinds of event and every kind of run record, and returns what it stored.
 func record(t *testing.T) []line {
 	var now atomic.Pointer[time.Time]
 	now.Store(&opening)
@@ -77,6 +77,10 @@ func record(t *testing.T) []line {
 	a.guard()
 	a.compare()
 	a.author()
+	a.organise()
+	a.advise()
+	a.sit()
+	a.converse()
 	return b.dump(t)
 }
 
