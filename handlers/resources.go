@@ -98,9 +98,25 @@ func (tx *Tx) watchers(name, id string) []string {
 	})
 }
 
+// Replacing keeps a save from overwriting what its author has not seen.
+type Replacing struct {
+	Replaces *int `query:"replaces" doc:"The version that you read, or 0 for a new one. If there is a later one, the save is refused"`
+}
+
+func (r Replacing) check(latest resource.Text) error {
+	switch {
+	case r.Replaces == nil || *r.Replaces == latest.Version:
+		return nil
+	case *r.Replaces == 0:
+		return domain.Conflict.Errorf("name_taken", "there is already a %s named %q", latest.Kind, latest.Name).OnField("name")
+	}
+	return domain.Conflict.Errorf("edited_since", "it is now at version %d, not %d: copy your text, and read it again", latest.Version, *r.Replaces).OnField("replaces")
+}
+
 // SkillUpload is a SKILL.md file.
 type SkillUpload struct {
 	SkillRef
+	Replacing
 	Private bool `query:"private" doc:"Keep a new skill to the caller, until it is shared"`
 	Body    []byte
 }
@@ -111,7 +127,7 @@ var SaveSkill = define(Spec{
 	Summary: "Save a SKILL.md file. Every playbook that binds it has the change from its next run",
 }, func(tx *Tx, in *SkillUpload) (resource.Text, error) {
 	file, _, err := playbookfile.Parse(in.Body)
-	if err != nil {
+	if err = cmp.Or(err, in.check(tx.resource(in.id()).state().Latest())); err != nil {
 		return resource.Text{}, err
 	}
 	text := resource.Text{Kind: resource.Skill, Name: in.Name, Description: file.Content.Description, OnDemand: true, Body: file.Header + file.Content.Instructions}
@@ -145,6 +161,7 @@ var ShareSkill = define(Spec{
 // ContextUpload is a context file.
 type ContextUpload struct {
 	ContextFileRef
+	Replacing
 	Description string `query:"description"`
 	OnDemand    bool   `query:"on_demand" doc:"The agent reads it when it needs it, instead of always having it"`
 	Body        []byte
@@ -155,6 +172,9 @@ var SaveContextFile = define(Spec{
 	Name: "save_context_file", Route: "PUT /v1/context-files/{name}", Needs: access.EditContext,
 	Summary: "Save a context file. Every playbook that binds it has the change from its next run",
 }, func(tx *Tx, in *ContextUpload) (resource.Text, error) {
+	if err := in.check(tx.resource(in.id()).state().Latest()); err != nil {
+		return resource.Text{}, err
+	}
 	return tx.saveResource(resource.Text{Kind: resource.ContextFile, Name: in.Name, Description: in.Description, OnDemand: in.OnDemand, Body: string(in.Body)})
 })
 

@@ -26,6 +26,7 @@ var functions = template.FuncMap{
 	"fold": func(pieces []patch.Piece) []patch.Piece { return patch.Fold(pieces, 3) }, "add": func(a, b int) int { return a + b },
 	"has":    func(list []int, n int) bool { return slices.Contains(list, n) },
 	"amount": amount, "minus": func(a, b any) float64 { return amount(a) - amount(b) }, "trim": strings.TrimSpace, "between": patch.Words,
+	"verbatim": verbatim, "names": names,
 	"sides": sidesOf, "configuration": configuration, "share": share, "bar": bar, "sparkline": sparkline, "chart": chart,
 }
 
@@ -69,6 +70,20 @@ func configuration(content playbook.Content) (string, error) {
 		return "", err
 	}
 	return indented(fields)
+}
+
+// verbatim writes a textarea's text. HTML would otherwise lose its first newline, and every carriage return.
+func verbatim(text string) template.HTML {
+	return template.HTML("\n" + strings.ReplaceAll(template.HTMLEscapeString(text), "\r", "&#13;")) //nolint:gosec // it is escaped
+}
+
+// names lists, as JSON, the names of some things.
+func names(list any) (string, error) {
+	all := []string{}
+	for _, item := range reflect.ValueOf(list).Seq2() {
+		all = append(all, item.FieldByName("Name").String())
+	}
+	return compact(all)
 }
 
 func joined(list any, between string) string {

@@ -22,6 +22,7 @@ type desk struct {
 	name, description string
 	known, missed     [][2]string
 	unanswerable      []string // questions that nobody has written the answer to
+	binds             string   // lines of front matter
 }
 
 var (
@@ -30,6 +31,7 @@ var (
 		known:        [][2]string{{"tracking", "see the link in your email"}, {"packaging", "plain and recyclable"}},
 		missed:       [][2]string{{"cancelling", "free until it ships"}, {"addresses", "change them under My Orders"}, {"backorders", "we write when it is back"}, {"collection", "from any of our shops"}},
 		unanswerable: []string{"Do you send to Antarctica?", "Is Antarctica covered?", "Can I get monogramming?"},
+		binds:        "skills: [change-an-order]\ncontext_files: [opening-hours]\nknowledge: [help-centre]\n",
 	}
 	billing = desk{
 		name: "billing", description: "Invoices and payments",
@@ -71,7 +73,7 @@ func (s *story) openDesk(ctx context.Context, d desk) error {
 		ask(question, "That is no answer.")
 	}
 	questions, _ := json.Marshal(cases) // they hold only strings
-	file := fmt.Sprintf("---\ndescription: %s\nsamples: %s-questions\n---\n%s", d.description, d.name, instructions)
+	file := fmt.Sprintf("---\ndescription: %s\nsamples: %s-questions\n%s---\n%s", d.description, d.name, d.binds, instructions)
 	_, imported := api.Call(ctx, s.client, handlers.ImportCases, handlers.CaseUpload{DatasetRef: handlers.DatasetRef{Name: d.name + "-questions"}, Body: questions})
 	_, pushed := api.Call(ctx, s.client, handlers.PushFile, handlers.FileUpload{PlaybookRef: handlers.PlaybookRef{Name: d.name}, Body: []byte(file)})
 	_, reported := api.Call(ctx, s.client, handlers.ReportRuns, handlers.With[handlers.RunBatch]{Body: batch})
@@ -80,7 +82,7 @@ func (s *story) openDesk(ctx context.Context, d desk) error {
 
 // improveByHand takes one desk through a session as far as its decision, and leaves suggestions waiting at another.
 func (s *story) improveByHand(ctx context.Context) error {
-	if err := cmp.Or(s.openDesk(ctx, orders), s.openDesk(ctx, billing)); err != nil {
+	if err := cmp.Or(s.stockLibrary(ctx), s.openDesk(ctx, orders), s.openDesk(ctx, billing)); err != nil {
 		return err
 	}
 	s.announce("The owner of a second playbook, orders, wants a say at each step, and starts an improvement session with a budget of $3.")

@@ -2,13 +2,16 @@
 //
 // On a form or a button:
 //   data-op       "METHOD /path", where {name} is filled from a field named ":name"
-//   data-body     JSON that the fields are laid over
+//   data-body     JSON that the changed fields are laid over
 //   data-go       where to go afterwards; {a.b} is filled from the reply
 //   data-done     what to say afterwards, likewise
 //   data-show     the same, in a dialog
+//   data-none     what to say instead, if the reply lacks a part of that
+//   data-saved    the id of a form that must have no unsaved typing
 //   data-confirm  a question to ask first
 //   data-preview  what to say of a dry run, before going ahead
 // A field's name is its path in the body. "?name" goes in the query, and "." is the whole body.
+// A field's data-taken lists names that are in use, and are not replaced without asking.
 
 const $ = (selector, within = document) => within.querySelector(selector);
 const $$ = (selector, within = document) => [...within.querySelectorAll(selector)];
@@ -35,6 +38,14 @@ function put(body, path, value) {
   else parent[last] = value;
 }
 
+// A browser turns a textarea's line ends into \n, and drops an input's.
+const untouched = (field) => field.matches("textarea, input:not([type])") && field.value === field.defaultValue.replace(/\r\n?|\n/g, field.type === "textarea" ? "\n" : "");
+
+function textOf(field) {
+  if (untouched(field)) return field.defaultValue;
+  return field.defaultValue?.includes("\r\n") ? field.value.replaceAll("\n", "\r\n") : field.value;
+}
+
 async function valueOf(field) {
   if (field.type === "file") {
     return Promise.all([...field.files].map(async (file) => ({ name: file.name, text: await file.text() })));
@@ -43,7 +54,7 @@ async function valueOf(field) {
   if (["checkbox", "radio"].includes(field.type) && !field.checked) return undefined;
   if (field.value === "" && !("keep" in field.dataset)) return undefined;
   try {
-    return (readers[field.dataset.type] ?? String)(field.value);
+    return (readers[field.dataset.type] ?? String)(textOf(field));
   } catch (error) {
     throw new Error(`${field.labels[0]?.firstChild.textContent.trim() ?? field.name} is not valid JSON: ${error.message}`, { cause: error });
   }
@@ -55,11 +66,12 @@ async function requestOf(source, submitter) {
   for (const field of [...(source.elements ?? [])].filter(({ name }) => name)) {
     const rest = field.name.slice(1);
     if (field.name === ".") {
-      request.raw = field.files?.[0] ?? field.value;
+      request.raw = field.files?.[0] ?? textOf(field);
       if (field.files) request.query.set("filename", request.raw.name);
     } else if (field.name[0] === ":") {
       request.names[rest] = field.value.trim();
-    } else {
+      if (JSON.parse(field.dataset.taken ?? "[]").includes(request.names[rest])) request.replaces = request.names[rest];
+    } else if (!untouched(field) || dig(request.body, field.name) === undefined) {
       const value = await valueOf(field);
       if (field.name[0] !== "?") put((request.body ??= {}), field.name, value);
       else if (value !== undefined) request.query.set(rest, value);
@@ -115,6 +127,7 @@ async function carryOut(source, submitter) {
   const options = { ...data(source), ...submitter?.dataset };
   const label = (submitter ?? source).textContent.trim();
   const request = await requestOf(source, submitter);
+  if (request.replaces && !(await ask(`There is already one named ${request.replaces}. This replaces it, with all of its settings.`, "Replace it"))) return;
   if (options.confirm && !(await ask(options.confirm, label))) return;
   if (options.preview) {
     const { ok, reply } = await send({ ...request, query: new URLSearchParams([...request.query, ["dry_run", "true"]]) });
@@ -130,7 +143,8 @@ async function carryOut(source, submitter) {
   if (!ok) throw new Error(reply.detail);
   source.closest("dialog")?.close();
   for (const field of $$("[data-dirty]", source)) delete field.dataset.dirty;
-  if (options.show) await ask(fill(options.show, reply));
+  const lacking = options.none && [...options.show.matchAll(/{([\w.]+)}/g)].some(([, path]) => dig(reply, path) === undefined);
+  if (options.show) await ask(lacking ? options.none : fill(options.show, reply));
   if (options.go) return leave(fill(options.go, { ...reply, ...request.names }, encodeURIComponent));
   if ("reset" in options) source.reset();
   if (options.done) toast(fill(options.done, reply));
@@ -161,9 +175,13 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button, a[aria-disabled]");
+  // The second half of a double click lands on whatever the first has put there: the next suggestion, or a price.
+  if (event.detail > 1) return button && event.preventDefault();
   if (event.target.matches("dialog")) event.target.close(); // on its backdrop
   if (!button) return;
-  if (button.ariaDisabled === "true") {
+  if (button.dataset.saved && $(`#${button.dataset.saved} [data-dirty]`)) {
+    toast("Save what you have typed first.");
+  } else if (button.ariaDisabled === "true") {
     event.preventDefault();
     toast(button.title);
   } else if (button.dataset.open) {
@@ -183,7 +201,9 @@ document.addEventListener("change", ({ target }) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.metaKey || event.ctrlKey)) event.target.form?.requestSubmit();
+  if (event.key !== "Enter" || !(event.metaKey || event.ctrlKey) || !event.target.form) return;
+  event.preventDefault();
+  $("button:not([type=button])", event.target.form)?.click();
 });
 
 document.addEventListener("input", async ({ target }) => {
@@ -201,15 +221,37 @@ document.addEventListener("input", async ({ target }) => {
 function morph(node, next) {
   if (node.nodeName !== next.nodeName || node.id !== next.id) return node.replaceWith(next);
   if (node.nodeType !== Node.ELEMENT_NODE) return void (node.nodeValue = next.nodeValue);
-  if (node.matches("dialog[open], form:has([data-dirty]):not([data-auto], [data-follows]), [data-dirty]:not([type=checkbox])")) return;
+  if (node.matches("dialog[open], form:has([data-dirty]):not([data-auto], [data-follows])")) return;
+  if (node.matches("[data-dirty]") && !(node.type === "checkbox" && node.form?.matches("[data-auto]"))) return;
   if (data(node).price && data(node).for === data(next).for && (data(node).price !== data(next).price || node.matches(".moved"))) next.classList.add("moved");
   for (const { name } of [...node.attributes]) if (!next.hasAttribute(name) && !["open", "aria-busy"].includes(name)) node.removeAttribute(name);
   for (const { name, value } of next.attributes) if (name !== "open" && node.getAttribute(name) !== value) node.setAttribute(name, value);
-  const [had, wanted] = [[...node.childNodes], [...next.childNodes]];
-  wanted.forEach((child, i) => (had[i] ? morph(had[i], child) : node.append(child)));
-  for (const extra of had.slice(wanted.length)) extra.remove();
+  morphChildren(node, [...next.childNodes]);
   if (node.matches("input[type=checkbox]")) node.checked = node.defaultChecked;
-  else if (node.matches("textarea, input:not([type=file], [type=radio])")) node.value = node.defaultValue;
+  else if (node.matches("select")) node.selectedIndex = Math.max(0, [...node.options].findIndex((option) => option.defaultSelected));
+  else if (node.matches("textarea, input:not([type=file], [type=radio])") && !untouched(node)) node.value = node.defaultValue;
+}
+
+const keyOf = (node) => node.id || node.querySelector?.("form[id], dialog[id]")?.id;
+
+// morphChildren pairs nodes by id where it can, so that a form survives what comes and goes above it.
+function morphChildren(parent, wanted) {
+  const keys = new Set(wanted.map(keyOf).filter(Boolean));
+  const kept = new Map([...parent.childNodes].map((child) => [keyOf(child), child]).filter(([key]) => keys.has(key)));
+  let at = parent.firstChild;
+  const step = () => {
+    const passed = at;
+    at = at.nextSibling;
+    return passed;
+  };
+  for (const child of wanted) {
+    const twin = kept.get(keyOf(child));
+    while (twin && !kept.has(keyOf(at))) step().remove();
+    if (twin && twin !== at) morph(parent.insertBefore(twin, at), child);
+    else if (twin || (at && !kept.has(keyOf(at)))) morph(step(), child);
+    else parent.insertBefore(child, at);
+  }
+  while (at) step().remove();
 }
 
 let latest = 0;
@@ -266,6 +308,9 @@ function follow() {
   setInterval(catchUp, 15000); // runs are not events
   listen();
 }
+
+// A dialog stands still while it is open.
+document.addEventListener("close", () => $("[aria-busy]") || refresh(), true);
 
 localise(document);
 if ($("main")?.dataset.follow) follow();
