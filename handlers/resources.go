@@ -47,7 +47,7 @@ type TextWait[K TextKind] struct {
 // TextKind is Skills or ContextFiles.
 type TextKind interface{ kind() resource.Kind }
 
-// Skills and ContextFiles tell the two kinds' operations apart.
+// These tell the two kinds' operations apart.
 type (
 	Skills       struct{}
 	ContextFiles struct{}
@@ -56,7 +56,7 @@ type (
 func (Skills) kind() resource.Kind       { return resource.Skill }
 func (ContextFiles) kind() resource.Kind { return resource.ContextFile }
 
-// SkillRef and ContextFileRef address one of each kind.
+// These address one of each kind.
 type (
 	SkillRef       = TextRef[Skills]
 	ContextFileRef = TextRef[ContextFiles]

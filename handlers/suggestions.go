@@ -158,13 +158,14 @@ func (d *desk) describe(item suggestion.Item) (Suggestion, error) {
 	} else if !described.Erased {
 		return described, err
 	}
-	if item.Status == suggestion.Waiting {
+	switch {
+	case item.Status == suggestion.Waiting:
 		_, err = d.acceptance(item.Number, Wording{})
 		described.AcceptBlocked, err = blockedBy(cmp.Or(d.tx.Caller.Require(access.Edit), err))
-	} else if item.Listed() {
+	case item.Listed():
 		_, err = d.undoing(item.Number)
 		described.UndoBlocked, err = blockedBy(cmp.Or(d.tx.Caller.Require(access.Edit), err))
-	} else {
+	default:
 		err = nil
 	}
 	return described, err

@@ -164,7 +164,7 @@ func TestSessionSaysFirstThatNoisyGradingProvesNothing(t *testing.T) {
 	s := reach(p, 1)
 	// With the changes, two questions are answered well, and only the first time.
 	var asked atomic.Int32
-	p.Model.Script(func(prompt harness.Prompt, usual string) string {
+	p.Model.Script(func(_ harness.Prompt, usual string) string {
 		if asked.Add(1) > 2 {
 			return "No idea."
 		}

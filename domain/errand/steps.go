@@ -79,7 +79,7 @@ func (e Answered) Apply(s *State, _ domain.Env) {
 	}
 }
 
-// Stop, given a reason, gives the request up. Calls under way are still recorded, and charged.
+// Stop gives the request up, if it has a reason. Calls under way are still recorded, and charged.
 type Stop Stopped
 
 // Decide implements domain.Command.

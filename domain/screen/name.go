@@ -57,12 +57,13 @@ func names(proposed, known string, cases [][]string) detector {
 		introduced := false // whether the run of capitalised words follows an introduction
 		for n := range capitalised(text) {
 			var copied bool
-			if n.previous == "" {
+			switch {
+			case n.previous == "":
 				introduced = introduction.MatchString(n.before)
 				copied = added[n.word] && (introduced || !ordinary(n.word) && mention.MatchString(n.before))
-			} else if introduced {
+			case introduced:
 				copied = added[n.pair()] || added[n.word] && !ordinary(n.word)
-			} else {
+			default:
 				copied = added[n.pair()] && !ordinary(n.previous) && !ordinary(n.word)
 			}
 			if copied {

@@ -24,7 +24,7 @@ var functions = template.FuncMap{
 	"path": path, "json": compact, "indented": indented, "pair": pair, "list": func(items ...any) []any { return items },
 	"count": domain.Count, "percent": percent, "sentence": sentence, "words": inWords, "clip": clip, "gist": gist, "join": joined,
 	"fold": func(pieces []patch.Piece) []patch.Piece { return patch.Fold(pieces, 3) }, "add": func(a, b int) int { return a + b },
-	"has":    func(list []int, n int) bool { return slices.Contains(list, n) },
+	"has":    slices.Contains[[]int],
 	"amount": amount, "minus": func(a, b any) float64 { return amount(a) - amount(b) }, "trim": strings.TrimSpace, "between": patch.Words,
 	"verbatim": verbatim, "names": names,
 	"sides": sidesOf, "configuration": configuration, "share": share, "bar": bar, "sparkline": sparkline, "chart": chart,

@@ -43,12 +43,12 @@ func (x *exchange) run() run.Run {
 	a := &x.answer
 	r := run.Run{
 		ID: x.runID, Playbook: x.plan.Name, Version: x.plan.Version, HouseVersion: x.plan.HouseVersion, Status: x.status(), Engine: "gateway",
-		Input: run.Input{RawMessage: json.RawMessage(x.request.fields["messages"])}, ContextFiles: x.plan.Given,
+		Input: run.Input{RawMessage: x.request.fields["messages"]}, ContextFiles: x.plan.Given,
 		Person: x.request.person, At: x.began, LatencyMS: float64(x.service.Now().Sub(x.began).Microseconds()) / 1000,
 		Vars: make(map[string]json.RawMessage, len(x.plan.Variables)),
 	}
 	for _, name := range x.plan.Variables {
-		r.Vars[name] = json.RawMessage(x.request.metadata[name])
+		r.Vars[name] = x.request.metadata[name]
 	}
 	if run.CheckLabel("id", a.id) == nil {
 		r.CompletionID = a.id

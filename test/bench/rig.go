@@ -108,7 +108,8 @@ func (p *process) try(method, path string, body []byte) ([]byte, error) {
 	if json.Valid(body) {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	response := must(browser.Do(request))
+	response, err := browser.Do(request)
+	check(err)
 	defer response.Body.Close()
 	answer := must(io.ReadAll(response.Body))
 	if response.StatusCode >= http.StatusMultipleChoices {

@@ -26,7 +26,7 @@ from urllib.request import Request, urlopen
 from gepa.adapters.default_adapter.default_adapter import DefaultDataInst, EvaluationResult
 from gepa.api import optimize
 
-ANSWER_TOKENS = 16  # every right answer is a few tokens long
+ANSWER_TOKENS = 10  # every right answer is a few tokens long
 LANES = 2
 
 type Case = tuple[str, str]

@@ -66,7 +66,7 @@ func Bare(text string) string {
 		if last < 0 {
 			break
 		}
-		if last == 0 || bare[0] != bare[last] || !strings.Contains("\"'`*_", bare[:1]) {
+		if last == 0 || bare[0] != bare[last] || !strings.ContainsAny(bare[:1], "\"'`*_") {
 			return bare
 		}
 		bare = strings.TrimSpace(bare[1:last])
