@@ -14,8 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/sys/unix"
-
 	"pawl/handlers"
 )
 
@@ -26,10 +24,13 @@ const (
 
 var largest = flag.Bool("largest", false, "also send what is just under the largest limits")
 
-// capMemory makes the process die if it asks for more. The race detector's own memory would not fit under any cap.
-func (p *pawl) capMemory(megabytes uint64) {
-	if build, _ := debug.ReadBuildInfo(); !slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		must(p.t, unix.Prlimit(p.process.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: megabytes * mb, Max: megabytes * mb}, nil))
+// stayedUnder fails the test if the process has ever held more, which is when a container would be killed.
+// An rlimit would count what is only mapped. The race detector's own memory fits under no cap.
+func (p *pawl) stayedUnder(megabytes int) {
+	build, _ := debug.ReadBuildInfo()
+	peak := p.peakMemory()
+	if p.t.Logf("the peak is %d MB", peak); peak > megabytes && !slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		p.t.Errorf("that is over the cap of %d MB", megabytes)
 	}
 }
 
@@ -137,7 +138,6 @@ var limits = []limit{
 func TestEachLimitJustUnderAndFarOver(t *testing.T) {
 	t.Parallel()
 	p := serve(t, newEndpoint(t))
-	p.capMemory(1536)
 	call(p, handlers.PushFile, file("support", ""))
 	for _, l := range limits {
 		route, body := l.request(l.over)
@@ -157,13 +157,13 @@ func TestEachLimitJustUnderAndFarOver(t *testing.T) {
 		t.Errorf("a page holds %d runs", len(page.Items))
 	}
 	p.verifyHistory()
+	p.stayedUnder(map[bool]int{false: 1024, true: 2048}[*largest])
 }
 
 func TestABodyLargerThanMemoryIsRefusedByEveryRoute(t *testing.T) {
 	t.Parallel()
 	const size = 1 << 30
 	p := serve(t, newEndpoint(t))
-	p.capMemory(768)
 	routes := []string{"POST /v1/chat/completions", "POST /mcp"}
 	for _, spec := range handlers.Catalogue {
 		if spec.Route == "" {
@@ -181,19 +181,18 @@ func TestABodyLargerThanMemoryIsRefusedByEveryRoute(t *testing.T) {
 	for _, route := range routes {
 		refused(route, size)
 	}
-	t.Logf("after %d routes, the peak is %d MB", len(routes), p.peakMemory())
+	p.stayedUnder(128)
 	for _, route := range []string{"PUT /v1/budget", reportRuns, "POST /v1/datasets/long/cases"} {
 		refused(route, -1)
 	}
-	t.Logf("after bodies of no stated length, it is %d MB", p.peakMemory())
+	p.stayedUnder(768) // a body of no stated length is read as far as its limit
 }
 
 func TestStalledSubscribersCostBoundedMemory(t *testing.T) {
 	t.Parallel()
 	// Kept for each of them, the events would take twice the cap.
-	const subscribers, versions, memory = 32, 100, 768
-	p := serve(t, newEndpoint(t))
-	p.capMemory(memory)
+	const subscribers, versions = 32, 100
+	p := launch(&pawl{t: t, model: newEndpoint(t), env: []string{"GOGC=50"}}) // so that little of the peak is garbage
 	for range subscribers {
 		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(p.URL, "http://"))
 		must(t, err)
@@ -208,5 +207,5 @@ func TestStalledSubscribersCostBoundedMemory(t *testing.T) {
 	for i := range versions {
 		call(p, handlers.PushFile, handlers.FileUpload{PlaybookRef: ref(fmt.Sprint("long", i)), Body: []byte(words(500 * kb))})
 	}
-	t.Logf("the peak is %d MB", p.peakMemory())
+	p.stayedUnder(768)
 }
