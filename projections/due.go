@@ -30,6 +30,7 @@ type Job struct {
 
 // Due lists the work that is owed by a time, oldest first.
 func (d *Decisions) Due(ctx context.Context, by time.Time) ([]Job, error) {
+	defer d.awaitMemory() // or a worker could take up a job whose state it cannot see yet
 	return collect(ctx, d.db, func(j *Job) []any { return []any{&j.Workspace, &j.ID, &j.Task} },
 		"SELECT workspace, id, task FROM due WHERE at <= ? ORDER BY at", by.UnixNano())
 }

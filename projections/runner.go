@@ -141,6 +141,12 @@ func (r *Runner) apply(ctx context.Context, entries []eventstore.Entry) error {
 	return nil
 }
 
+// awaitMemory returns once memory agrees with whatever has been read from the database.
+func (r *Runner) awaitMemory() {
+	r.commit.RLock()
+	defer r.commit.RUnlock()
+}
+
 // extendChains checks that each entry is the next link of its subject's chain.
 func extendChains(b *batch, entries []eventstore.Entry) error {
 	ends := map[string]eventstore.Link{}

@@ -149,12 +149,12 @@ func checkPeoplesWork(a admin) {
 	a.get("/v1/inbox/preferences").Has(object{"muted": []string{"rolled_back"}})
 	a.get("/v1/inbox").Holds("items.0.id")
 	a.get("/v1/retention").Has(object{"days": 3650})
-	a.get(tutor + "/draft").Says("content.instructions", "About")
+	a.get(tutor+"/draft").Says("content.instructions", "About")
 	a.get("/v1/skills/manners").Has(object{"version": 2})
 
 	session := porter + "/improvements/" + a.get(porter+"/improvements").Has(object{"items.0.status": "published"}).Text("items.0.id")
 	a.get(session).Has(object{"budget_usd": 4, "draft_checks.0.comparison.verdict": "better"})
-	a.get(session+"/evidence").Holds("items.0.question")
+	a.get(session + "/evidence").Holds("items.0.question")
 	a.get(porter+"/live").Says("instructions", "About refunds: to the same card")
 	a.get(help+"/documents/about-parking.md").Says("passages.0.text", "behind the shop")
 
