@@ -28,7 +28,7 @@ func OpenAPI() *huma.OpenAPI {
 	plumbing := []*handlers.Spec{
 		{Name: "get_health", Route: "GET /healthz", Summary: "Whether the process is up", Needs: access.Anyone, Out: reflect.TypeFor[health]()},
 		{Name: "get_readiness", Route: "GET /readyz", Summary: "Whether it can store, and its read models are current", Needs: access.Anyone, Out: reflect.TypeFor[health]()},
-		{Name: "get_metrics", Route: "GET /metrics", Summary: "Prometheus metrics", Needs: access.Read, Out: document},
+		{Name: "get_metrics", Route: "GET /metrics", Summary: "Prometheus metrics", Needs: access.Read, Media: "text/plain", Out: document},
 		{Name: "get_openapi", Route: "GET /openapi.json", Summary: "This description", Needs: access.Serve, Out: reflect.TypeFor[map[string]any]()},
 	}
 	for _, spec := range plumbing {

@@ -24,12 +24,20 @@ const (
 
 var largest = flag.Bool("largest", false, "also send what is just under the largest limits")
 
-// stayedUnder fails the test if the process has ever held more, which is when a container would be killed.
-// An rlimit would count what is only mapped. The race detector's own memory fits under no cap.
+// measuring begins a test of memory. The race detector's own would fit under no cap.
+func measuring(t *testing.T) {
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("memory is measured without -race")
+	}
+	t.Parallel()
+}
+
+// stayedUnder fails the test if the process has ever held more, which is when a
+// container would be killed. An rlimit would also count what is only mapped.
 func (p *pawl) stayedUnder(megabytes int) {
-	build, _ := debug.ReadBuildInfo()
+	p.t.Helper()
 	peak := p.peakMemory()
-	if p.t.Logf("the peak is %d MB", peak); peak > megabytes && !slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if p.t.Logf("the peak is %d MB", peak); peak > megabytes {
 		p.t.Errorf("that is over the cap of %d MB", megabytes)
 	}
 }
@@ -136,7 +144,7 @@ var limits = []limit{
 }
 
 func TestEachLimitJustUnderAndFarOver(t *testing.T) {
-	t.Parallel()
+	measuring(t)
 	p := serve(t, newEndpoint(t))
 	call(p, handlers.PushFile, file("support", ""))
 	for _, l := range limits {
@@ -161,7 +169,7 @@ func TestEachLimitJustUnderAndFarOver(t *testing.T) {
 }
 
 func TestABodyLargerThanMemoryIsRefusedByEveryRoute(t *testing.T) {
-	t.Parallel()
+	measuring(t)
 	const size = 1 << 30
 	p := serve(t, newEndpoint(t))
 	routes := []string{"POST /v1/chat/completions", "POST /mcp"}
@@ -189,7 +197,7 @@ func TestABodyLargerThanMemoryIsRefusedByEveryRoute(t *testing.T) {
 }
 
 func TestStalledSubscribersCostBoundedMemory(t *testing.T) {
-	t.Parallel()
+	measuring(t)
 	// Kept for each of them, the events would take twice the cap.
 	const subscribers, versions = 32, 100
 	p := launch(&pawl{t: t, model: newEndpoint(t), env: []string{"GOGC=50"}}) // so that little of the peak is garbage
