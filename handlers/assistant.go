@@ -85,6 +85,9 @@ func (tx *Tx) describeRequest(id string, s *errand.State) (Request, error) {
 		return r, nil
 	}
 	r.Summary = fmt.Sprintf("It read %s, and proposed %s: %d recorded, and %d refused.", domain.Count(r.Read, "answer"), domain.Count(r.Proposed, "change"), r.Recorded, r.Proposed-r.Recorded)
+	if s.Kind == errand.Verify && r.Proposed == 0 {
+		r.Summary = fmt.Sprintf("It compared the edits with %s.", domain.Count(r.Read, "answer"))
+	}
 	if unread := s.Unread(); unread > 0 {
 		r.Summary += fmt.Sprintf(" The model failed on %d of the %d groups, which went unread.", unread, s.Groups)
 	}

@@ -60,7 +60,7 @@ func SummariseComparison(id string, e *evaluation.State) report.Comparison {
 	}
 	warn(r.Undecided > 0, "Could not be graded, and count for neither side: %s.", domain.Count(r.Undecided, "answer"))
 	warn(r.Candidate.Answers > 0 && max(r.Incumbent.Value, r.Candidate.Value) < nearZero,
-		"Both sides score near zero. Check that the grading fits the answers: contains or judge may suit them better than %s.", plan.Mode)
+		"Both sides score near zero. Check that the grading fits the answers: it is %s, and contains and judge are the most forgiving.", plan.Mode)
 	c.Summary, c.Luck, c.Next = r.Sentence(), r.Luck(), r.Advice()
 	if e.Void {
 		c.Result = new(*r)

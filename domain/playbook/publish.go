@@ -25,7 +25,9 @@ func (d *Draft) follow(v *Version) {
 }
 
 func (d *Draft) current(revision int) error {
-	if revision != d.Revision {
+	if revision == 0 && d.Revision != 0 {
+		return domain.Conflict.Errorf("stale_draft", "there is already a playbook of that name, whose draft is at revision %d", d.Revision).OnField("revision")
+	} else if revision != d.Revision {
 		return domain.Conflict.Errorf("stale_draft", "the draft is at revision %d, not %d: read it again and repeat the edit", d.Revision, revision).OnField("revision")
 	}
 	return nil

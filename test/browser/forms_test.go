@@ -110,3 +110,42 @@ func TestADoubleClickDecidesOneSuggestion(t *testing.T) {
 	b.sees("Decided")
 	p.Get(support + "/suggestions").Has(object{"items.0.status": "accepted", "items.1.status": "dismissed"})
 }
+
+func TestTheLimitIsRaisedToTheOneThatIsOffered(t *testing.T) {
+	p := shop(t)
+	b := open(t, p, p.Caller)
+	b.visit("/playbooks/support/improve")
+	b.press("Start")
+	b.sees("that a change to the playbook could fix")
+	p.Do("PUT "+sessionOf(p)+"/budget", object{"budget_usd": p.Get(sessionOf(p)).At("cost_usd")}).OK()
+	b.press("Raise it")
+	b.sees("Pick the changes to test")
+}
+
+func TestAMisspeltErasureIsNotCalledDone(t *testing.T) {
+	p := shop(t)
+	p.Do("POST /v1/runs", object{"playbook": "support", "input": "Hello?", "output": "Hello.", "person": "ana"}).OK()
+	b := open(t, p, p.Caller)
+	b.visit("/settings?tab=privacy")
+	b.fill("The person", "anna")
+	b.press("Erase", "Erase")
+	b.sees("Nothing was erased")
+	b.press("Close")
+	b.fill("The person", "ana")
+	b.press("Erase", "Erase")
+	b.sees("Nothing that they said can be read")
+}
+
+func TestEnterInAReasonGradesNothing(t *testing.T) {
+	p := shop(t)
+	p.Do("PUT "+support+"/file", "Be brief.").OK()
+	id := p.Do("POST "+support+"/comparisons", object{"dataset": "support", "confirmed": true}).OK().Text("id")
+	b := open(t, p, p.Caller)
+	b.visit("/playbooks/support/comparisons/" + id)
+	until[bool](b, "a case", `const e = document.querySelector("[id^=case-]"); return Boolean(e && (e.open = true));`)
+	b.press("Overrule this grade")
+	b.do(chromedp.SendKeys(chromedp.CSS("details.more[open] [name=note]"), "It is wrong\r"))
+	b.press("Fail")
+	b.sees("Graded by admin", "It is wrong")
+	p.Get(support + "/comparisons/" + id + "/cases").Has(object{"items.0.incumbent.0.passed": false})
+}

@@ -2,11 +2,11 @@
 //
 // On a form or a button:
 //   data-op       "METHOD /path", where {name} is filled from a field named ":name"
-//   data-body     JSON that the changed fields are laid over
+//   data-body     JSON that the fields are laid over
 //   data-go       where to go afterwards; {a.b} is filled from the reply
 //   data-done     what to say afterwards, likewise
 //   data-show     the same, in a dialog
-//   data-none     what to say instead, if the reply lacks a part of that
+//   data-if       a part of the reply; if it is false, a dialog says data-else instead
 //   data-saved    the id of a form that must have no unsaved typing
 //   data-confirm  a question to ask first
 //   data-preview  what to say of a dry run, before going ahead
@@ -71,7 +71,9 @@ async function requestOf(source, submitter) {
     } else if (field.name[0] === ":") {
       request.names[rest] = field.value.trim();
       if (JSON.parse(field.dataset.taken ?? "[]").includes(request.names[rest])) request.replaces = request.names[rest];
-    } else if (!untouched(field) || dig(request.body, field.name) === undefined) {
+    } else if (field.dataset.type === "lines" && untouched(field)) {
+      continue; // data-body has its items, and one may span lines
+    } else {
       const value = await valueOf(field);
       if (field.name[0] !== "?") put((request.body ??= {}), field.name, value);
       else if (value !== undefined) request.query.set(rest, value);
@@ -143,8 +145,8 @@ async function carryOut(source, submitter) {
   if (!ok) throw new Error(reply.detail);
   source.closest("dialog")?.close();
   for (const field of $$("[data-dirty]", source)) delete field.dataset.dirty;
-  const lacking = options.none && [...options.show.matchAll(/{([\w.]+)}/g)].some(([, path]) => dig(reply, path) === undefined);
-  if (options.show) await ask(lacking ? options.none : fill(options.show, reply));
+  if (options.if && !dig(reply, options.if)) return ask(options.else);
+  if (options.show) await ask(fill(options.show, reply));
   if (options.go) return leave(fill(options.go, { ...reply, ...request.names }, encodeURIComponent));
   if ("reset" in options) source.reset();
   if (options.done) toast(fill(options.done, reply));
