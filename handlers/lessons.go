@@ -101,7 +101,7 @@ func testItem(datasetName string, c dataset.Numbered, answer report.Answer, verd
 		Verdict: verdict, Earlier: transcribe(c.History), Question: c.Input, Answer: answer.Text, Tools: listCalls(answer.ToolCalls), Expected: expectation(c.Case),
 	}}
 	for _, finding := range answer.Findings {
-		if !finding.Passed {
+		if !finding.Passed && (finding.Check != "match" || len(c.Expected) == 0) { // which would only repeat what is expected
 			item.Faults = append(item.Faults, finding.Check+": "+finding.Reason)
 		}
 	}

@@ -23,11 +23,12 @@ type Grounds struct {
 	Evidence  []evidence.Citation `json:"evidence" lenient:"true" upTo:"4"`
 }
 
-// Proposal is a change as a model writes it.
+// Proposal is a change as a model writes it. The quotes come last: a small model that has just copied some takes them for the passage.
 type Proposal struct {
-	Grounds
+	Rationale string `json:"rationale" doc:"The pattern behind the failures, and why this fixes it"`
 	change.Wish
-	Effect string `json:"expected_effect" lenient:"true" doc:"In a sentence, what will get better"`
+	Effect   string              `json:"expected_effect" lenient:"true" doc:"In a sentence, what will get better"`
+	Evidence []evidence.Citation `json:"evidence" lenient:"true" upTo:"4"`
 }
 
 // Suggestion is a proposal that can be put to a person.
@@ -89,7 +90,7 @@ func (d Desk) Suggest(r *Report, proposals []Proposal) {
 			continue
 		}
 		seen[c.Identity()] = true
-		r.Suggestions = append(r.Suggestions, d.suggestion(c, p.Grounds, p.Effect))
+		r.Suggestions = append(r.Suggestions, d.suggestion(c, Grounds{p.Rationale, p.Evidence}, p.Effect))
 	}
 }
 

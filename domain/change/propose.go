@@ -15,7 +15,7 @@ import (
 type Wish struct {
 	Kind       string `json:"kind" choices:"instructions,description,model,setting,tool_name,tool_description,tool_approval,capability,capability_setting,capability_approval,specialist_description,knowledge,context_file,mcp_tools"`
 	Target     string `json:"target" lenient:"true" doc:"The name of the tool, setting or other thing; empty for instructions"`
-	Passage    string `json:"passage" lenient:"true" doc:"For instructions: the exact text to replace; empty to add at the end"`
+	Passage    string `json:"passage" lenient:"true" doc:"Empty, to add to the instructions; or words copied from the instructions, to replace them"`
 	PrecededBy string `json:"preceded_by" lenient:"true" doc:"Only if the passage occurs twice: the text just before the one you mean"`
 	Value      string `json:"value" doc:"The new text or value"`
 }
