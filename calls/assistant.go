@@ -92,6 +92,9 @@ type reading struct {
 
 // Request implements Helper.
 func (a *Assistant) Request(call int, readings Readings) llm.Request {
+	if labels := a.unlisted(); labels != nil {
+		return a.glossaryRequest(labels)
+	}
 	page := struct {
 		*Assistant
 		Items                  evidence.Set
@@ -165,6 +168,11 @@ func (a *Assistant) Call(ctx context.Context, client *llm.Client, profile model.
 		desk.Evidence = a.Evidence
 	}
 	report := &advice.Report{Read: len(desk.Evidence)}
+	if labels := a.unlisted(); labels != nil {
+		reply, bill, err := llm.Ask[glossary](ctx, client, profile, request)
+		desk.Suggest(report, []advice.Proposal{reply.proposal(labels, a.Evidence)})
+		return report, bill, err
+	}
 	switch a.Task { //nolint:exhaustive // the rest is improving
 	case errand.Revise:
 		reply, bill, err := llm.Ask[advice.Replacement](ctx, client, profile, request)

@@ -48,6 +48,7 @@ type Brief struct {
 	Playbook *playbook.State // one that owes a rewrite
 	House    string          // the instructions that it adds to, if any
 	Samples  []dataset.Sample
+	Mode     scoring.Mode
 	Lessons  Lessons // empty if the server has restarted since the check
 }
 
@@ -134,11 +135,14 @@ func (b Brief) labels() []string {
 			visible = append(visible, sample.Case())
 		}
 	}
-	return Labels(visible)
+	return Labels(b.Mode, visible)
 }
 
 // Labels lists the expected answers of a classification task, since a few misses show only a few of them.
-func Labels(cases []dataset.Case) []string {
+func Labels(mode scoring.Mode, cases []dataset.Case) []string {
+	if mode == scoring.Contains || mode == scoring.Judge { // an answer may then say more than what is expected
+		return nil
+	}
 	labels, answers := map[string]bool{}, 0
 	for _, c := range cases {
 		for _, expected := range c.Expected {

@@ -12,6 +12,7 @@ import (
 	"pawl/domain/evaluation"
 	"pawl/domain/model"
 	"pawl/domain/playbook"
+	"pawl/domain/scoring"
 )
 
 // Candidate is a proposed text.
@@ -98,6 +99,7 @@ type Commission struct {
 	Playbook *playbook.State
 	House    string // the instructions that it adds to, if any
 	Samples  []dataset.Sample
+	Mode     scoring.Mode
 	Writer   model.Profile
 	Trouble  string // why there is no point in calling it
 	trial    *Trial
@@ -119,7 +121,7 @@ var OpenRewrite = define(Spec{Name: "open_rewrite", Needs: access.Work, Reads: t
 	case err != nil:
 		return c, err
 	default:
-		c.Samples = c.trial.Samples
+		c.Samples, c.Mode = c.trial.Samples, c.trial.Plan.Mode
 	}
 	return c, nil
 })

@@ -86,7 +86,7 @@ func (tx *Tx) gatherTests(d *dossier, e *evaluation.State, side int, training []
 		}
 	}
 	if overall.Total > 0 {
-		results.Passed, results.ByTag, results.ByCriterion, results.Labels = rate(overall), rates(byTag), rates(byCriterion), calls.Labels(cases)
+		results.Passed, results.ByTag, results.ByCriterion, results.Labels = rate(overall), rates(byTag), rates(byCriterion), calls.Labels(e.Plan.Mode, cases)
 		d.results = append(d.results, results)
 		for _, t := range training { // its tags, criteria and labels may be among those
 			d.sources = append(d.sources, t.Case().Key)

@@ -19,7 +19,7 @@ func (w *Worker) rewrite(s shift, call handlers.Call, ref handlers.PlaybookRef) 
 	result := handlers.RewriteResult{PlaybookRef: ref, Commission: commission, Chore: handlers.Chore{Claim: owed.Claim, Trouble: commission.Trouble}}
 	var writer *calls.Writer
 	err = w.once(s, forRewrite, &result.Chore, func() (*model.Claim, error) {
-		brief := calls.Brief{Playbook: commission.Playbook, House: commission.House, Samples: commission.Samples, Lessons: *w.lessons.of(book, owed.Finding.Evaluation)}
+		brief := calls.Brief{Playbook: commission.Playbook, House: commission.House, Samples: commission.Samples, Mode: commission.Mode, Lessons: *w.lessons.of(book, owed.Finding.Evaluation)}
 		if writer, err = calls.NewWriter(brief, commission.Writer); err != nil {
 			return nil, err
 		}

@@ -69,6 +69,8 @@ func (m *Model) Reply(system, user string) string {
 	switch _, schema, _ := strings.Cut(system, "JSON Schema:"); {
 	case strings.Contains(schema, `"rulings"`):
 		return judge(user)
+	case strings.Contains(schema, `"choose_when"`):
+		return `{"labels": []}` // it has no idea what they mean
 	case strings.Contains(schema, `"patterns"`):
 		return readGroup(user)
 	case strings.Contains(schema, `"conversations"`):
