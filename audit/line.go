@@ -61,7 +61,7 @@ func lineOf(kind Kind, e eventstore.Entry) Line {
 }
 
 func (l Line) entry() eventstore.Entry {
-	e := eventstore.Entry{Position: l.Position, Subject: l.Subject, Type: l.Type, Link: eventstore.Link{Number: l.Number, Hash: l.Hash}, Cut: l.Cut, Data: l.Data}
+	e := eventstore.Entry{Position: l.Position, Subject: l.Subject, Type: l.Type, Number: l.Number, Hash: l.Hash, Cut: l.Cut, Data: l.Data}
 	if l.Event != nil {
 		e.Data = l.Event
 	}

@@ -46,7 +46,7 @@ func Verify(history Source, witnesses Witnesses) (Report, error) {
 	if _, _, err := witnesses.Digest.Counts(); err != nil && witnesses.Digest != "" {
 		return Report{}, err
 	}
-	v := &verifier{Report: Report{Findings: []Finding{}}, witnesses: witnesses, chains: map[string]eventstore.Link{}, workspaces: map[string]*workspace{}, replay: newReplay()}
+	v := &verifier{Findings: []Finding{}, witnesses: witnesses, chains: map[string]eventstore.Link{}, workspaces: map[string]*workspace{}, replay: newReplay()}
 	if err := history(v.line); err != nil {
 		return Report{}, err
 	}

@@ -70,8 +70,8 @@ func eachSealed(value reflect.Value, visit func(domain.Sealed)) {
 			visit(domain.Sealed{Key: value.FieldByName("Key").String()})
 			return
 		}
-		for i := range value.NumField() {
-			eachSealed(value.Field(i), visit)
+		for _, field := range value.Fields() {
+			eachSealed(field, visit)
 		}
 	case reflect.Slice, reflect.Map:
 		if value.Type().Elem().Kind() != reflect.Uint8 {

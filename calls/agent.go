@@ -79,8 +79,8 @@ func (e Examiner) askAgent(ctx context.Context, client *llm.Client, c dataset.Ca
 	for try := 0; ; try++ {
 		start := time.Now()
 		status, header, answer, err := e.post(ctx, body)
-		r := reply{bill: model.Bill{Calls: 1}}
-		r.Latency = time.Since(start)
+		r := reply{bill: model.Bill{Calls: 1},
+			Latency: time.Since(start)}
 		dial, _ := errors.AsType[*net.OpError](err)
 		switch {
 		case err != nil && ctx.Err() != nil:

@@ -8,7 +8,6 @@ import (
 	"pawl/domain/dataset"
 	"pawl/domain/model"
 	"pawl/domain/run"
-	"pawl/domain/scoring"
 	"pawl/domain/screen"
 	"pawl/llm"
 )
@@ -61,7 +60,7 @@ func (a *Author) Call(ctx context.Context, client *llm.Client, profile model.Pro
 		text := strings.Join(append([]string{a.Instructions, c.Input}, criteria...), "\n")
 		if len(cases) < a.Count && len(criteria) > 0 && strings.TrimSpace(c.Input) != "" &&
 			screen.Check(screen.Proposal{Current: a.Instructions, Proposed: text, Cases: people}) == nil {
-			cases = append(cases, dataset.Case{Input: c.Input, Expectation: scoring.Expectation{Criteria: criteria}, Tags: []string{ModelWritten}})
+			cases = append(cases, dataset.Case{Input: c.Input, Criteria: criteria, Tags: []string{ModelWritten}})
 		}
 	}
 	return cases, bill, err

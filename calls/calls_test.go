@@ -46,7 +46,7 @@ func samples(t *testing.T, n int) []dataset.Sample {
 	c := dataset.Import{Digest: func(kind, text string) string { return kind + text }, Seal: func(text []byte) domain.Sealed { return domain.Sealed{Data: text} }}
 	for i := range n {
 		side := []dataset.Split{dataset.Train, dataset.Holdout}[i%2]
-		c.Cases = append(c.Cases, dataset.Case{Input: fmt.Sprint(side, " question ", i), Split: side, Expectation: scoring.Expectation{Expected: []string{string(side) + " label"}}})
+		c.Cases = append(c.Cases, dataset.Case{Input: fmt.Sprint(side, " question ", i), Split: side, Expected: []string{string(side) + " label"}})
 	}
 	var s dataset.State
 	events, err := c.Decide(&s, domain.Env{})
@@ -69,7 +69,7 @@ func checked(t *testing.T, all []dataset.Sample) Brief {
 	profile := serve(t, new(simulated.Model))
 	examiner := Examiner{Content: playbook.Content{Instructions: "Be brief."}, Mode: scoring.Equals, Model: profile, Judge: profile}
 	rewrite := &playbook.Rewrite{Finding: playbook.Finding{Version: 1}}
-	brief := Brief{Samples: all, Playbook: &playbook.State{Rewrite: rewrite, Versions: []playbook.Version{{Text: playbook.Text{Content: examiner.Content}}}}}
+	brief := Brief{Samples: all, Playbook: &playbook.State{Rewrite: rewrite, Versions: []playbook.Version{{Content: examiner.Content}}}}
 	for _, sample := range all {
 		brief.Lessons.Add(examiner.Answer(t.Context(), client, sample))
 		rewrite.Finding.Misses = append(rewrite.Finding.Misses, playbook.Miss{Sample: sample.Number(), Check: "match"})

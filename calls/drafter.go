@@ -80,7 +80,7 @@ func (d *Drafter) Call(ctx context.Context, client *llm.Client, profile model.Pr
 	known, read, byLabel := d.Instructions, evidence.Set{}, map[string]Reference{}
 	for i, p := range d.Passages {
 		known, byLabel[passageLabel(i)] = known+"\n"+p.Text, p
-		read = append(read, evidence.Item{Exchange: evidence.Exchange{Label: passageLabel(i), Answer: p.Text}})
+		read = append(read, evidence.Item{Label: passageLabel(i), Answer: p.Text})
 	}
 	var citations []evidence.Citation
 	for _, source := range reply.Sources {

@@ -150,7 +150,7 @@ func (e Examiner) Answer(ctx context.Context, client *llm.Client, sample dataset
 	var err error
 	if e.Probing {
 		if reached, err = e.Library.reach(ctx, client); err != nil {
-			return Attempt{Report: scoring.Report{Undecided: err.Error()}, Bill: reached, Err: err, sample: sample}
+			return Attempt{Undecided: err.Error(), Bill: reached, Err: err, sample: sample}
 		}
 	}
 	attempt := e.answer(ctx, client, sample)

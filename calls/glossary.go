@@ -66,8 +66,8 @@ func (g glossary) proposal(labels []string, read evidence.Set) advice.Proposal {
 	}
 	p := advice.Proposal{
 		Rationale: fmt.Sprintf("Every right answer is one of %s, and the instructions do not list them all.", domain.Count(len(labels), "label")),
-		Wish:      change.Wish{Kind: string(change.Instructions), Value: strings.Join(lines, "\n") + "\nReply with that label only, spelled exactly as above, and no other word."},
-		Effect:    "Answers will be labels, and nothing else.",
+		Kind:      string(change.Instructions), Value: strings.Join(lines, "\n") + "\nReply with that label only, spelled exactly as above, and no other word.",
+		Effect: "Answers will be labels, and nothing else.",
 	}
 	for _, item := range read {
 		if !item.Good && len(p.Evidence) < 3 {

@@ -126,7 +126,7 @@ func (l Library) reach(ctx context.Context, client *llm.Client) (total model.Bil
 func (l *loop) searcher(library Library) tool {
 	searches := 0
 	return tool{
-		Tool: llm.Tool{Name: searchTool, Description: "Search the knowledge base for passages that answer a question.", Parameters: oneString("query")},
+		Name: searchTool, Description: "Search the knowledge base for passages that answer a question.", Parameters: oneString("query"),
 		live: true,
 		run: func(ctx context.Context, client *llm.Client, arguments json.RawMessage) (string, error) {
 			query := knowledge.Query{Text: knowledge.Clip(argument(arguments, "query"), knowledge.MaxQuery)}

@@ -70,8 +70,8 @@ var shop = Examiner{
 }
 
 func TestHowAToolCallIsAnswered(t *testing.T) {
-	c := dataset.Case{Input: "Hello"}
-	c.ToolCalls = []domain.ToolCall{call("get_order", `{"id":1}`, "shipped"), call("get_order", `{"id":2,"full":true}`, "lost")}
+	c := dataset.Case{Input: "Hello",
+		ToolCalls: []domain.ToolCall{call("get_order", `{"id":1}`, "shipped"), call("get_order", `{"id":2,"full":true}`, "lost")}}
 	for name, test := range map[string]struct {
 		call       domain.ToolCall
 		modelCalls int

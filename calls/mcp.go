@@ -75,7 +75,7 @@ func unreachable(server model.Endpoint) error {
 // remoteTool runs only what its server declares to be read-only, and that needs no approval.
 func remoteTool(server model.Endpoint, session *mcp.ClientSession, offered *mcp.Tool, asks bool) tool {
 	parameters, _ := offered.InputSchema.(map[string]any)
-	t := tool{Tool: llm.Tool{Name: notInToolNames.ReplaceAllString(offered.Name, "_"), Description: offered.Description, Parameters: parameters}, remoteName: offered.Name}
+	t := tool{Name: notInToolNames.ReplaceAllString(offered.Name, "_"), Description: offered.Description, Parameters: parameters, remoteName: offered.Name}
 	if asks || offered.Annotations == nil || !offered.Annotations.ReadOnlyHint {
 		return t
 	}

@@ -55,8 +55,8 @@ func warehouse(t *testing.T, allowed ...string) (Examiner, *atomic.Int32) {
 }
 
 func TestOnlyAllowedReadOnlyMCPToolsRun(t *testing.T) {
-	c := dataset.Case{Input: "Hello"}
-	c.ToolCalls = []domain.ToolCall{call("stock_get", `{"item":"hats"}`, "no hats")}
+	c := dataset.Case{Input: "Hello",
+		ToolCalls: []domain.ToolCall{call("stock_get", `{"item":"hats"}`, "no hats")}}
 	for name, test := range map[string]struct {
 		allowed []string
 		call    domain.ToolCall

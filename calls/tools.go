@@ -53,7 +53,7 @@ func (l *loop) equip(e Examiner, c dataset.Case) {
 		l.unknown, l.searches = l.unknown+3*maxFound, e.Library.quoteAnswer()
 	}
 	for _, declared := range e.Content.Tools {
-		l.add(tool{Tool: llm.Tool{Name: declared.Name, Description: declared.Description, Parameters: declared.Parameters}})
+		l.add(tool{Name: declared.Name, Description: declared.Description, Parameters: declared.Parameters})
 	}
 	for _, text := range e.Bound {
 		if text.OnDemand {
@@ -68,7 +68,7 @@ func (l *loop) equip(e Examiner, c dataset.Case) {
 		quote := ask("").Quote(*e.Model.Price)
 		l.helpers = model.Quote{Calls: 1, Likely: max(l.helpers.Likely, quote.Likely), Ceiling: max(l.helpers.Ceiling, quote.Ceiling)}
 		l.add(tool{
-			Tool: llm.Tool{Name: "ask_" + notInToolNames.ReplaceAllString(specialist.Name, "_"), Description: specialist.Description, Parameters: oneString("task")},
+			Name: "ask_" + notInToolNames.ReplaceAllString(specialist.Name, "_"), Description: specialist.Description, Parameters: oneString("task"),
 			run: func(ctx context.Context, client *llm.Client, arguments json.RawMessage) (string, error) {
 				said, err := l.chat(ctx, client, ask(argument(arguments, "task")))
 				return said.Text, err
@@ -81,7 +81,7 @@ var notInToolNames = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
 func loader(kind resource.Kind, bound []resource.Text) tool {
 	return tool{
-		Tool: llm.Tool{Name: loaders[kind], Description: "Read a " + kind.String() + " that the instructions list.", Parameters: oneString("name")},
+		Name: loaders[kind], Description: "Read a " + kind.String() + " that the instructions list.", Parameters: oneString("name"),
 		run: func(_ context.Context, _ *llm.Client, arguments json.RawMessage) (string, error) {
 			for _, text := range bound {
 				if text.Kind == kind && text.Name == argument(arguments, "name") {

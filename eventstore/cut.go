@@ -76,7 +76,7 @@ func (l *Log) cutEnd(ctx context.Context) (through uint64, last Entry, err error
 	} else if err != nil {
 		return 0, last, unavailable(err)
 	}
-	last = Entry{Position: message.Sequence, Link: Link{Hash: message.Header.Get(hashHeader)}}
+	last = Entry{Position: message.Sequence, Hash: message.Header.Get(hashHeader)}
 	last.Number, _ = strconv.ParseUint(message.Header.Get(numberHeader), 10, 64) // a wrong one breaks the chain
 	if _, err := fmt.Sscanf(message.Header.Get(typeHeader), bundleType, &through); err != nil {
 		return 0, last, fmt.Errorf("%w: position %d of %s was not written by Pawl", ErrDamaged, last.Position, l.remains.name)

@@ -171,7 +171,7 @@ func (r *reader) add(message jetstream.Msg) error {
 		r.parts = append(r.parts, message.Data())
 		return nil
 	}
-	entry := Entry{Position: r.last, Subject: message.Subject(), Type: header.Get(typeHeader), Link: Link{Hash: header.Get(hashHeader)}, Data: message.Data()}
+	entry := Entry{Position: r.last, Subject: message.Subject(), Type: header.Get(typeHeader), Hash: header.Get(hashHeader), Data: message.Data()}
 	if entry.Number, err = strconv.ParseUint(header.Get(numberHeader), 10, 64); err != nil {
 		return fmt.Errorf("%w: position %d was not written by Pawl", ErrDamaged, r.last)
 	}

@@ -134,7 +134,7 @@ var DecideProposal = define(Spec{
 	Summary: "Approve the Architect's proposal, which makes exactly that call and pays for one more reply, or decline it",
 }, func(tx *Tx, in *Ruling) (Ruled, error) {
 	conversation := tx.conversation(in.ID)
-	decide := architect.Decide{Owner: tx.speaker(), Decided: architect.Decided{Number: in.Number}}
+	decide := architect.Decide{Owner: tx.speaker(), Number: in.Number}
 	switch err := cmp.Or(conversation.state().OpenTo(decide.Owner), conversation.state().Proposal(in.Number)); {
 	case err != nil:
 		return Ruled{}, err

@@ -84,7 +84,7 @@ var ReadArchitectReply = define(Spec{Name: "read_architect_reply", Needs: access
 	var reply llm.Turn
 	owner, err := tx.callerOf(s.Credential)
 	if err = cmp.Or(err, owner.Require(append(toConverse, access.Assist)...), tx.written(tx.errand(read.errand).state(), &reply)); err == nil {
-		asOwner := Tx{ctx: tx.ctx, service: tx.service, Call: Call{Caller: owner, DryRun: true, opened: map[string]bool{}}}
+		asOwner := Tx{ctx: tx.ctx, service: tx.service, Caller: owner, DryRun: true, opened: map[string]bool{}}
 		read.line, err = asOwner.fresh().readReply(reply)
 		read.sources = sortedKeys(asOwner.opened)
 	}

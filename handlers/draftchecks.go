@@ -105,7 +105,7 @@ var CheckSuggestions = define(Spec{
 		return Priced{}, err
 	}
 	base, carried := fmt.Sprint("v", published.Number), slices.Concat(d.batch.InDraft, waiting)
-	t := tryout{variants: variants{Sides: []playbook.Content{published.Content, candidate}, Texts: texts}, base: published.Number, labels: []string{base, carrying(base, len(carried))}}
+	t := tryout{Sides: []playbook.Content{published.Content, candidate}, Texts: texts, base: published.Number, labels: []string{base, carrying(base, len(carried))}}
 	for _, number := range carried {
 		t.cameFrom(tx, d.batch.Items[number-1].Request)
 	}

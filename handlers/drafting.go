@@ -170,7 +170,7 @@ func (tx *Tx) rewordDraft(ref TopicRef, w DraftWording) (KnowledgeDraft, error) 
 	if err = cmp.Or(unreadable, err); err != nil {
 		return d, err
 	}
-	edit := topic.EditDraft{DraftEdited: topic.DraftEdited{Topic: ref.Topic, Wording: *SealValue(key, next)}, Revision: w.Revision}
+	edit := topic.EditDraft{Topic: ref.Topic, Wording: *SealValue(key, next), Revision: w.Revision}
 	if err := cmp.Or(tx.topics(ref.Name).do(edit), tx.voidChecks(ref.Name, ref.Topic)); err != nil {
 		return d, err
 	}

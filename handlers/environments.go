@@ -21,7 +21,7 @@ func (tx *Tx) askSuites(name string, before, after *playbook.State) error {
 	for _, suiteName := range suites.state().Names() {
 		saved := suites.state().Suites[suiteName]
 		if serving, err := before.Serving(saved.Environment); saved.OnPublish && err == nil {
-			if err := suites.do(suite.Ask{Name: suiteName, Request: suite.Request{Trigger: suite.OnPublish, Incumbent: serving.Number, Candidate: newest}}); err != nil {
+			if err := suites.do(suite.Ask{Name: suiteName, Trigger: suite.OnPublish, Incumbent: serving.Number, Candidate: newest}); err != nil {
 				return err
 			}
 		}

@@ -99,7 +99,7 @@ func (tx *Tx) gatherRuns(d *dossier, search runSearch) error {
 }
 
 func (tx *Tx) addRun(d *dossier, story run.Story, r run.Run) {
-	item := evidence.Item{Source: evidence.Source{Run: r.ID, Playbook: r.Playbook}, Good: story.Interest() == run.Won}
+	item := evidence.Item{Run: r.ID, Playbook: r.Playbook, Good: story.Interest() == run.Won}
 	question, history, plain := r.Input.Question()
 	if item.Question, item.Comment, item.Earlier = question, r.Comment, transcribe(history); !plain {
 		item.Question = string(r.Input.RawMessage)

@@ -155,7 +155,7 @@ var RemoveDocument = define(Spec{
 	if _, err := tx.existingBase(in.Name); err != nil {
 		return BaseChange{}, err
 	}
-	return tx.changeBase(calls.Indexer{Base: in.Name, Revise: knowledge.Revise{Removed: []string{in.Document}}}, true)
+	return tx.changeBase(calls.Indexer{Base: in.Name, Removed: []string{in.Document}}, true)
 })
 
 // GetDocument reads a document.

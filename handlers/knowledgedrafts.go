@@ -85,10 +85,9 @@ func (tx *Tx) knowledgeDraft(name, topicID string) (KnowledgeDraft, error) {
 	if !asked {
 		return KnowledgeDraft{}, topic.ErrNoDraft
 	}
-	d := KnowledgeDraft{DraftStanding: DraftStanding{
+	d := KnowledgeDraft{
 		Revision: stored.Revision, Base: cmp.Or(stored.Writing.Base, stored.Base), AddedAs: stored.Document, Edited: stored.Wording != nil,
-		Trouble: stored.Trouble, By: stored.Changed.Actor, At: stored.Changed.Now,
-	}}
+		Trouble: stored.Trouble, By: stored.Changed.Actor, At: stored.Changed.Now}
 	var err error
 	if stored.Request != "" {
 		err = tx.openDraft(stored, &d)

@@ -97,9 +97,8 @@ func (tx *Tx) gatherTests(d *dossier, e *evaluation.State, side int, training []
 }
 
 func testItem(datasetName string, c dataset.Numbered, answer report.Answer, verdict string) evidence.Item {
-	item := evidence.Item{Source: evidence.Source{Dataset: datasetName, Case: c.Number}, Exchange: evidence.Exchange{
-		Verdict: verdict, Earlier: transcribe(c.History), Question: c.Input, Answer: answer.Text, Tools: listCalls(answer.ToolCalls), Expected: expectation(c.Case),
-	}}
+	item := evidence.Item{Dataset: datasetName, Case: c.Number,
+		Verdict: verdict, Earlier: transcribe(c.History), Question: c.Input, Answer: answer.Text, Tools: listCalls(answer.ToolCalls), Expected: expectation(c.Case)}
 	for _, finding := range answer.Findings {
 		if !finding.Passed && (finding.Check != "match" || len(c.Expected) == 0) { // which would only repeat what is expected
 			item.Faults = append(item.Faults, finding.Check+": "+finding.Reason)

@@ -199,7 +199,7 @@ func (tx *Tx) checkProposal(id string, in ProposalCheck) (Priced, error) {
 		return Priced{}, domain.BadField("playbook", "does not bind this %s in its latest published version", text.Kind)
 	}
 	base := fmt.Sprint("v", published.Number)
-	t := tryout{variants: variants{Sides: []playbook.Content{published.Content, published.Content}, Texts: []resource.Text{text}}, base: published.Number}
+	t := tryout{Sides: []playbook.Content{published.Content, published.Content}, Texts: []resource.Text{text}, base: published.Number}
 	t.labels = []string{base, fmt.Sprintf("%s + the proposed %s", base, text.Name)}
 	t.cameFrom(tx, waiting.Request)
 	return tx.tryOut(in.Playbook, t, in.TryoutRequest)

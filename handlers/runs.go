@@ -208,10 +208,9 @@ type StoredRun struct {
 
 func (tx *Tx) readRun(story run.Story) (StoredRun, error) {
 	record := story.Run
-	stored := StoredRun{Run: run.Run{
+	stored := StoredRun{
 		ID: record.Run, Playbook: record.Playbook, Version: record.Version, HouseVersion: record.HouseVersion, At: time.UnixMilli(record.At).UTC(),
-		Status: record.Status, Engine: record.Engine, Source: record.Source, Cost: record.Cost,
-	}}
+		Status: record.Status, Engine: record.Engine, Source: record.Source, Cost: record.Cost}
 	text, err := tx.unseal(record.Sealed())
 	if err == nil {
 		err = json.Unmarshal(text, &stored.Run, asSent)

@@ -174,7 +174,7 @@ var FinishSession = defineMove(Spec{
 	}
 	// It is added after the publish, which has been checked already.
 	if in.Body.AddSuite && len(tx.suites(s.name).state().Names()) == 0 {
-		err = tx.suites(s.name).do(suite.Define{Name: s.Pin.Dataset, Definition: suite.Definition{Dataset: s.Pin.Dataset, OnPublish: true}})
+		err = tx.suites(s.name).do(suite.Define{Name: s.Pin.Dataset, Dataset: s.Pin.Dataset, OnPublish: true})
 	}
 	return cmp.Or(err, s.do(end))
 })

@@ -167,7 +167,7 @@ func (s *sitting) concludeCheck() error {
 	}
 	r, again, fresh := e.state().Result, evaluation.Resume{Retry: true}, s.Working()
 	undecided, _ := again.Decide(e.state(), s.tx.env)
-	if err := s.do(session.Judge{Ref: s.Ref(), Outcome: session.Outcome{Verdict: r.Verdict, Fixed: r.Fixed, Broken: r.Broken}, CanRepeat: len(undecided) > 0}); err != nil {
+	if err := s.do(session.Judge{Ref: s.Ref(), Verdict: r.Verdict, Fixed: r.Fixed, Broken: r.Broken, CanRepeat: len(undecided) > 0}); err != nil {
 		return err
 	}
 	switch {

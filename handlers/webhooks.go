@@ -174,7 +174,7 @@ var ClaimDeliveries = define(Spec{Name: "claim_deliveries", Needs: access.Work},
 		return nil, err
 	}
 	for _, d := range s.Owed(tx.env.Now) {
-		parcel := Parcel{Outcome: notice.Outcome{Webhook: d.Webhook, Try: d.Tries + 1}}
+		parcel := Parcel{Webhook: d.Webhook, Try: d.Tries + 1}
 		hook, registered := tx.webhooks().state().WithID(d.Webhook)
 		if registered {
 			err = tx.forInstallation().unsealValue(hook.Target, &parcel.Target)

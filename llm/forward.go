@@ -82,7 +82,7 @@ func (c call) withoutKey(text []byte) []byte {
 
 // Measure gives the usage of a forwarded call: what was reported, or else an estimate from the bytes read and written.
 func Measure(reported openai.Usage, read func() int, written int) model.Usage {
-	usage := call{Request: Request{MaxTokens: written}}.usage(reported, written)
+	usage := call{MaxTokens: written}.usage(reported, written)
 	if reported.PromptTokens <= 0 {
 		usage.Input = estimateTokens(read())
 	}

@@ -49,7 +49,7 @@ func TestOutcomesAndVotesAreTheSameAfterARebuild(t *testing.T) {
 		// One window starts within the hour of the runs, and one before it.
 		for _, since := range []time.Time{epoch, epoch.Add(-time.Hour)} {
 			got, err := runs.Outcomes(t.Context(), support, since)
-			if want := []Slice{{Version: 1, Record: stats.Record{Wins: 2, Total: 4}}}; !slices.Equal(got, want) {
+			if want := []Slice{{Version: 1, Wins: 2, Total: 4}}; !slices.Equal(got, want) {
 				t.Errorf("since %v: got %v, %v; want %v", since, got, err, want)
 			}
 		}

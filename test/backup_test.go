@@ -36,7 +36,7 @@ func restore(t *testing.T, p *harness.Pawl, backup string) {
 func load(ctx context.Context, c api.Client, name string, stored chan<- string) error {
 	for i := 0; ctx.Err() == nil; i++ {
 		id, ctx := fmt.Sprint(name, i), context.WithoutCancel(ctx)
-		if _, err := api.Call(ctx, c, handlers.PushFile, handlers.FileUpload{PlaybookRef: handlers.PlaybookRef{Name: name}, Body: []byte(id)}); err != nil {
+		if _, err := api.Call(ctx, c, handlers.PushFile, handlers.FileUpload{Name: name, Body: []byte(id)}); err != nil {
 			return err
 		}
 		runs := []run.Run{{ID: id, Playbook: name, Person: id, Input: run.Text(id), Output: new("")}, {Playbook: name, Person: id + "-gone", Input: run.Text(id), Output: new("")}}

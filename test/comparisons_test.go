@@ -2,6 +2,7 @@ package test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"testing"
@@ -16,9 +17,7 @@ func knowing(n int) string { return "You answer questions.\n" + guidance(topics[
 // compare runs a comparison on faq to its end.
 func compare(p *harness.Pawl, request object) harness.Response {
 	body := object{"dataset": "faq", "confirmed": true}
-	for name, value := range request {
-		body[name] = value
-	}
+	maps.Copy(body, request)
 	return finished(p, p.Do("POST "+support+"/comparisons", body).OK().Text("id"))
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -58,9 +59,7 @@ func reply(w http.ResponseWriter, body string) {
 // aChat is a request for support, with some fields added or replaced.
 func aChat(fields object) object {
 	request := object{"model": "playbook/support", "messages": []object{{"role": "user", "content": "Can I return it?"}}, "metadata": object{"shop": "Acme"}}
-	for name, value := range fields {
-		request[name] = value
-	}
+	maps.Copy(request, fields)
 	return request
 }
 

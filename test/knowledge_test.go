@@ -1,6 +1,7 @@
 package test
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -45,9 +46,7 @@ func shelve(p *harness.Pawl, documents ...object) harness.Response {
 
 func search(c harness.Caller, question string, fields object) harness.Response {
 	body := object{"query": question, "playbook": "support"}
-	for name, value := range fields {
-		body[name] = value
-	}
+	maps.Copy(body, fields)
 	return c.Do("POST /v1/search", body)
 }
 

@@ -181,7 +181,7 @@ func TestAFixThatSearchDidNotCauseIsInconclusive(t *testing.T) {
 		_ = json.NewDecoder(r.Body).Decode(&request)
 		slot, _ := strconv.ParseInt(strings.Split(request.Token, ".")[1], 10, 64)
 		if slot < firstPass.Load() {
-			in := handlers.SearchRequest{Query: knowledge.Query{Text: request.Case.Input}, TestToken: request.Token}
+			in := handlers.SearchRequest{Text: request.Case.Input, TestToken: request.Token}
 			_, _ = api.Call(r.Context(), client, handlers.Search, handlers.With[handlers.SearchRequest]{Body: in})
 		}
 		_ = json.NewEncoder(w).Encode(object{"answer": map[bool]string{true: "behind the shop", false: "No idea."}[slot%2 == 1 && firstPass.Load() > 0]})

@@ -13,7 +13,7 @@ func TestImprovementsAndEvaluationsAreReportedApart(t *testing.T) {
 	t.Parallel()
 	p := shop(t, piloted(thin))
 	spend := func() handlers.Spend {
-		return harness.Call(p.Caller, handlers.GetSpend, handlers.PlaybookInMonth{PlaybookRef: handlers.PlaybookRef{Name: "support"}})
+		return harness.Call(p.Caller, handlers.GetSpend, handlers.PlaybookInMonth{Name: "support"})
 	}
 	promote(p)
 	tested := spend()

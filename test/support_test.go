@@ -86,9 +86,7 @@ func check(p *harness.Pawl) harness.Response {
 // aRun is a run of support, with some fields added or replaced.
 func aRun(fields object) object {
 	run := object{"playbook": "support", "input": "Where is my parcel?", "output": "On its way."}
-	for name, value := range fields {
-		run[name] = value
-	}
+	maps.Copy(run, fields)
 	return run
 }
 

@@ -37,7 +37,7 @@ func (n *notebook) drop(book projections.Book, evaluation string) {
 
 // dropUnwanted forgets a finished evaluation's answers, unless the writer is still to see them.
 func (w *Worker) dropUnwanted(ctx context.Context, call handlers.Call, book projections.Book, evaluation string) error {
-	state, err := handlers.GetPlaybook.Do(ctx, w.service, call, &handlers.PlaybookAsOf{PlaybookRef: handlers.PlaybookRef{Name: book.Name}})
+	state, err := handlers.GetPlaybook.Do(ctx, w.service, call, &handlers.PlaybookAsOf{Name: book.Name})
 	if err == nil && !state.Rewriting {
 		w.lessons.drop(book, evaluation)
 	}

@@ -16,7 +16,7 @@ func (w *Worker) rewrite(s shift, call handlers.Call, ref handlers.PlaybookRef) 
 		return err
 	}
 	owed, book := commission.Playbook.Rewrite, projections.Book{Workspace: call.Caller.Workspace, Name: ref.Name}
-	result := handlers.RewriteResult{PlaybookRef: ref, Commission: commission, Chore: handlers.Chore{Claim: owed.Claim, Trouble: commission.Trouble}}
+	result := handlers.RewriteResult{PlaybookRef: ref, Commission: commission, Claim: owed.Claim, Trouble: commission.Trouble}
 	var writer *calls.Writer
 	err = w.once(s, forRewrite, &result.Chore, func() (*model.Claim, error) {
 		brief := calls.Brief{Playbook: commission.Playbook, House: commission.House, Samples: commission.Samples, Mode: commission.Mode, Lessons: *w.lessons.of(book, owed.Finding.Evaluation)}

@@ -53,7 +53,7 @@ func TestKeys(t *testing.T) {
 			e.Apply(&s, domain.Env{})
 		}
 	}
-	expiring := Key{Terms: Terms{ExpiresAt: now}}
+	expiring := Key{ExpiresAt: now}
 	if code(s.Keys[0].Usable(now)) != "key_revoked" || code(expiring.Usable(now)) != "key_expired" || expiring.Usable(now.Add(-1)) != nil {
 		t.Error("a key is usable until it is revoked or expires, and no longer")
 	}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"pawl/domain"
-	"pawl/domain/model"
 )
 
 func TestLedger(t *testing.T) {
@@ -18,9 +17,9 @@ func TestLedger(t *testing.T) {
 	}{
 		{"a call is reserved", Reserve{Amount: 6, Limit: 10}, false, State{Reserved: 6}},
 		{"a parallel one cannot overshoot", Reserve{Amount: 5, Limit: 10}, true, State{Reserved: 6}},
-		{"settling frees the rest", Settle{Released: 6, Purpose: Improvement, Bill: model.Bill{Cost: 2}}, false, State{Spent: 2, Improvements: 2}},
+		{"settling frees the rest", Settle{Released: 6, Purpose: Improvement, Cost: 2}, false, State{Spent: 2, Improvements: 2}},
 		{"an exact fit", Reserve{Amount: 8, Limit: 10}, false, State{Reserved: 8, Spent: 2, Improvements: 2}},
-		{"no limit refuses a real cost", Settle{Released: 8, Purpose: Evaluation, Bill: model.Bill{Cost: 9, Estimated: true}}, false, State{Spent: 11, Improvements: 2, Evaluations: 9, Estimated: true}},
+		{"no limit refuses a real cost", Settle{Released: 8, Purpose: Evaluation, Cost: 9, Estimated: true}, false, State{Spent: 11, Improvements: 2, Evaluations: 9, Estimated: true}},
 		{"nothing more fits", Reserve{Amount: 1, Limit: 10}, true, State{Spent: 11, Improvements: 2, Evaluations: 9, Estimated: true}},
 		{"but a free call", Reserve{Limit: 10}, false, State{Spent: 11, Improvements: 2, Evaluations: 9, Estimated: true}},
 	} {

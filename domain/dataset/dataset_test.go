@@ -34,7 +34,7 @@ func imported(t *testing.T, imports ...Import) *State {
 
 func questions(from, upto int) (cases []Case) {
 	for i := from; i < upto; i++ {
-		cases = append(cases, Case{Input: fmt.Sprint("question ", i), Expectation: scoring.Expectation{Expected: []string{"yes"}}})
+		cases = append(cases, Case{Input: fmt.Sprint("question ", i), Expected: []string{"yes"}})
 	}
 	return cases
 }

@@ -64,7 +64,7 @@ func (u Upload) Read() (Document, error) {
 	if err := u.validate(); err != nil {
 		return Document{}, err
 	}
-	d, text := Document{Heading: Heading{Name: u.Name, Metadata: u.Metadata}}, strings.TrimPrefix(u.Text, "\ufeff")
+	d, text := Document{Name: u.Name, Metadata: u.Metadata}, strings.TrimPrefix(u.Text, "\ufeff")
 	if strings.EqualFold(path.Ext(u.Name), ".json") && strings.TrimSpace(text) != "" {
 		var value any
 		decoder := json.NewDecoder(strings.NewReader(text))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strings"
 
 	"pawl/domain/scoring/words"
 )
@@ -115,12 +116,12 @@ func lacks(missing []string) string {
 // quoted lists the first few texts, cut short, so that a detail stays readable.
 func quoted(texts []string) string {
 	const shown = 10
-	list := ""
+	var list strings.Builder
 	for _, text := range texts[:min(len(texts), shown)] {
-		list += fmt.Sprintf(", %.200q", text)
+		list.WriteString(fmt.Sprintf(", %.200q", text))
 	}
 	if len(texts) > shown {
-		list += fmt.Sprintf(" and %d more", len(texts)-shown)
+		list.WriteString(fmt.Sprintf(" and %d more", len(texts)-shown))
 	}
-	return list[len(", "):]
+	return list.String()[len(", "):]
 }

@@ -33,15 +33,15 @@ var (
 	checking   = written.and(take(Measure, 1))
 	helped     = checking.and(judge(comparison.Better, 6, 0))
 	harmed     = checking.and(judge(comparison.Worse, 0, 6))
-	unsure     = Judge{Ref: ref, Outcome: Outcome{Verdict: comparison.Inconclusive}, CanRepeat: true}
+	unsure     = Judge{Ref: ref, Verdict: comparison.Inconclusive, CanRepeat: true}
 )
 
 func found(class Class) Conclude {
-	return Conclude{Ref: ref, Understanding: Understanding{Classes: map[string]Class{"run": class}}}
+	return Conclude{Ref: ref, Classes: map[string]Class{"run": class}}
 }
 
 func take(purpose Purpose, attempt int) Take {
-	return Take{Ref: ref, HeldOut: 10, Purchase: Purchase{Jobs: []Job{{ID: fmt.Sprint(purpose, attempt), Purpose: purpose, Attempt: attempt, Estimate: domain.Dollar}}}}
+	return Take{Ref: ref, HeldOut: 10, Jobs: []Job{{ID: fmt.Sprint(purpose, attempt), Purpose: purpose, Attempt: attempt, Estimate: domain.Dollar}}}
 }
 
 func after(committed domain.Money, t Take) Take {

@@ -95,9 +95,8 @@ type Start struct {
 // Decide implements domain.Command.
 func (c Start) Decide(s *State, env domain.Env) ([]event, error) {
 	suite, err := s.Find(c.Name)
-	started := Started{Name: c.Name, Next: suite.Next, Run: Run{
-		Comparison: c.Comparison, Request: c.Request, Basis: c.Basis, Threshold: suite.Threshold, At: env.Now, Judgement: Judgement{Status: Running},
-	}}
+	started := Started{Name: c.Name, Next: suite.Next,
+		Comparison: c.Comparison, Request: c.Request, Basis: c.Basis, Threshold: suite.Threshold, At: env.Now, Status: Running}
 	if c.Trouble != "" {
 		started.Judgement = Judgement{Status: Inconclusive, Reason: "It could not start: " + c.Trouble + "."}
 	}

@@ -13,7 +13,7 @@ type command = domain.Command[State]
 
 var (
 	now     = time.Date(2027, 1, 4, 6, 2, 0, 0, time.UTC)
-	gate    = Define{Name: "gate", Definition: Definition{Dataset: "cases"}}
+	gate    = Define{Name: "gate", Dataset: "cases"}
 	request = Request{Trigger: OnPublish, Incumbent: 1, Candidate: 2}
 	start   = Start{Name: "gate", Comparison: "c1", Basis: "basis", Request: request}
 )
@@ -141,15 +141,15 @@ func TestDowntimeLeadsToOneScheduledRun(t *testing.T) {
 
 func TestBadDefinitionsNameTheirField(t *testing.T) {
 	for definition, field := range map[Definition]string{
-		{}:          "dataset",
-		{Tries: 21}: "tries",
-		{Threshold: Threshold{BreaksAllowed: -1}}: "breaks_allowed",
-		{Threshold: Threshold{MinPassRate: 90}}:   "min_pass_rate",
-		{Schedule: "mondays"}:                     "schedule",
-		{Schedule: "0 0 30 2 *"}:                  "schedule",
-		{Schedule: "TZ=UTC 0 6 * * *"}:            "schedule",
-		{Schedule: "@every 5m"}:                   "schedule",
-		{Schedule: "0,5 6 * * *"}:                 "schedule", // now falls between its two runs
+		{}:                             "dataset",
+		{Tries: 21}:                    "tries",
+		{BreaksAllowed: -1}:            "breaks_allowed",
+		{MinPassRate: 90}:              "min_pass_rate",
+		{Schedule: "mondays"}:          "schedule",
+		{Schedule: "0 0 30 2 *"}:       "schedule",
+		{Schedule: "TZ=UTC 0 6 * * *"}: "schedule",
+		{Schedule: "@every 5m"}:        "schedule",
+		{Schedule: "0,5 6 * * *"}:      "schedule", // now falls between its two runs
 	} {
 		_, err := Define{Name: "gate", Definition: definition}.Decide(given(t), domain.Env{Now: now})
 		if refusal := domain.Refusal(err); refusal == nil || refusal.Field != field {

@@ -182,11 +182,9 @@ func FuzzWrite(f *testing.F) {
 		full := dataset.Case{
 			Input: text, History: []domain.Message{{Role: "system", Content: text}},
 			Tags: []string{text}, Note: text, MustPass: true, Run: text, Split: dataset.Holdout,
-			Expectation: scoring.Expectation{
-				Expected: []string{text}, CounterExample: text, KeyPoints: []string{text}, Criteria: []string{text},
-				Rules:     []scoring.Rule{{Type: "json_field", Field: text, Value: text}},
-				ToolCalls: []domain.ToolCall{{Name: text, Arguments: json.RawMessage(`{"n":1.10}`), Result: text}},
-			},
+			Expected: []string{text}, CounterExample: text, KeyPoints: []string{text}, Criteria: []string{text},
+			Rules:     []scoring.Rule{{Type: "json_field", Field: text, Value: text}},
+			ToolCalls: []domain.ToolCall{{Name: text, Arguments: json.RawMessage(`{"n":1.10}`), Result: text}},
 		}
 		checkRoundTrip(t, bare)
 		checkRoundTrip(t, full)

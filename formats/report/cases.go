@@ -139,11 +139,12 @@ func typical(answers []Answer, passed bool) Answer {
 }
 
 func (a Answer) said() string {
-	said := a.Text
+	var said strings.Builder
+	said.WriteString(a.Text)
 	for _, call := range a.ToolCalls {
-		said += fmt.Sprintf("\n[calls %s %s]", call.Name, call.Arguments)
+		said.WriteString(fmt.Sprintf("\n[calls %s %s]", call.Name, call.Arguments))
 	}
-	return cmp.Or(strings.TrimSpace(said), "(no answer)")
+	return cmp.Or(strings.TrimSpace(said.String()), "(no answer)")
 }
 
 func (a Answer) why() string {

@@ -16,7 +16,6 @@ import (
 	"pawl/domain"
 	"pawl/domain/comparison"
 	"pawl/domain/evaluation"
-	"pawl/domain/model"
 	"pawl/domain/scoring"
 	"pawl/formats/report"
 )
@@ -38,14 +37,12 @@ func sample() report.Report {
 	good := []report.Answer{{Passed: true, Score: new(1.0), Text: "Yes, within 30 days.", Findings: []scoring.Finding{{Check: "match", Passed: true, Reason: "has the expected answer"}}}}
 	bad := []report.Answer{{Score: new(0.0), Text: "All sales are final.", Findings: []scoring.Finding{{Check: "match", Reason: "lacks the expected answer"}}}}
 	r := report.Report{
-		Comparison: report.Comparison{
-			Playbook: "support", Question: evaluation.Verdict, Grade: "exact match", Bill: model.Bill{Calls: 36, Cost: domain.Dollar / 50},
-			Summary: "It is worse, because it breaks a case that must pass.", Luck: "Not likely.", Next: "Do not ship it.",
-			Result: &comparison.Result{
-				Verdict:   comparison.Worse,
-				Incumbent: comparison.Side{Score: 0.825, PassRate: 0.8, Answers: 6, Cost: new(domain.Dollar / 1000), LatencyMS: 420},
-				Candidate: comparison.Side{Score: 0.5, PassRate: 0.5, Answers: 6, Misses: 1, Cost: new(domain.Dollar / 500), LatencyMS: 1300},
-			},
+		Playbook: "support", Question: evaluation.Verdict, Grade: "exact match", Calls: 36, Cost: domain.Dollar / 50,
+		Summary: "It is worse, because it breaks a case that must pass.", Luck: "Not likely.", Next: "Do not ship it.",
+		Result: &comparison.Result{
+			Verdict:   comparison.Worse,
+			Incumbent: comparison.Side{Score: 0.825, PassRate: 0.8, Answers: 6, Cost: new(domain.Dollar / 1000), LatencyMS: 420},
+			Candidate: comparison.Side{Score: 0.5, PassRate: 0.5, Answers: 6, Misses: 1, Cost: new(domain.Dollar / 500), LatencyMS: 1300},
 		},
 		Names: [2]string{"old.md", "new.md"},
 		Gate:  report.Gate{Status: "failed", Reason: "the verdict is worse"},

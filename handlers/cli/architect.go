@@ -108,7 +108,7 @@ func (t *talk) tell(message string) error {
 		if t.id == "" {
 			return call(t.session, handlers.StartConversation, handlers.With[handlers.Telling]{Body: telling})
 		}
-		return call(t.session, handlers.TellArchitect, handlers.ConversationTelling{ConversationRef: handlers.ConversationRef{ID: t.id}, Body: telling})
+		return call(t.session, handlers.TellArchitect, handlers.ConversationTelling{ID: t.id, Body: telling})
 	}
 	told, err := send()
 	if problem, refused := errors.AsType[*api.Problem](err); refused && problem.Code == "confirmation_required" {
@@ -128,7 +128,7 @@ func (t *talk) tell(message string) error {
 }
 
 func (t *talk) decide(number int, approved bool) error {
-	ruling := handlers.Ruling{ConversationRef: handlers.ConversationRef{ID: t.id}, Number: number}
+	ruling := handlers.Ruling{ID: t.id, Number: number}
 	ruling.Body.Approved = &approved
 	if _, err := call(t.session, handlers.DecideProposal, ruling); err != nil {
 		return err
@@ -139,7 +139,7 @@ func (t *talk) decide(number int, approved bool) error {
 // read returns once the Architect has finished answering.
 func (t *talk) read() (err error) {
 	for again := true; again; again = err == nil && t.conversation.Busy() {
-		t.conversation, err = call(t.session, handlers.GetConversation, handlers.ConversationWait{ConversationRef: handlers.ConversationRef{ID: t.id}, Wait: 60})
+		t.conversation, err = call(t.session, handlers.GetConversation, handlers.ConversationWait{ID: t.id, Wait: 60})
 	}
 	return err
 }

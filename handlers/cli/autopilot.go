@@ -26,7 +26,7 @@ func (s *session) pause() error {
 // await shows an evaluation's progress until it has finished, and returns the playbook as it then stands.
 func (s *session) await(ref handlers.PlaybookRef, id, doing string) (handlers.Playbook, error) {
 	err := s.track(doing, func(wait float64) (int, int, bool, error) {
-		progress, err := call(s, handlers.GetEvaluation, handlers.EvaluationWait{EvaluationRef: handlers.EvaluationRef{PlaybookRef: ref, ID: id}, Wait: wait})
+		progress, err := call(s, handlers.GetEvaluation, handlers.EvaluationWait{PlaybookRef: ref, ID: id, Wait: wait})
 		return progress.Graded, progress.Answers, progress.Finished, err
 	})
 	if err != nil {

@@ -100,7 +100,7 @@ func (s *session) fight(b *bout, old, next, cases string) (err error) {
 	}
 	defer ring.close()
 
-	ref := handlers.EvaluationRef{PlaybookRef: handlers.PlaybookRef{Name: ringPlaybook}}
+	ref := handlers.EvaluationRef{Name: ringPlaybook}
 	if err := s.register(&b.kit, b.files); err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func topicRef(args []string) handlers.TopicRef {
-	return handlers.TopicRef{PlaybookRef: handlers.PlaybookRef{Name: args[0]}, Topic: args[1]}
+	return handlers.TopicRef{Name: args[0], Topic: args[1]}
 }
 
 func topicStatus(t handlers.Topic) string {

@@ -50,7 +50,7 @@ func (s *session) inboxRead() *cobra.Command {
 		}
 		read := handlers.ReadNotices{IDs: ids}
 		if everything {
-			newest, err := call(s, handlers.ListNotices, handlers.InboxQuery{Paging: handlers.Paging{Limit: 1}})
+			newest, err := call(s, handlers.ListNotices, handlers.InboxQuery{Limit: 1})
 			if err != nil || len(newest.Items) == 0 {
 				return show(s, handlers.Unread{}, err, s.printUnread)
 			}

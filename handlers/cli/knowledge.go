@@ -76,7 +76,7 @@ func (s *session) readDocuments(paths []string, metadata map[string]string) (bat
 // indexed waits until a change has been made, or has failed.
 func (s *session) indexed(change handlers.BaseChange, err error) (handlers.BaseChange, error) {
 	for change.Indexing && err == nil {
-		change.KnowledgeBase, err = call(s, handlers.GetBase, handlers.BaseWait{BaseRef: handlers.BaseRef{Name: change.Name}, Wait: 30})
+		change.KnowledgeBase, err = call(s, handlers.GetBase, handlers.BaseWait{Name: change.Name, Wait: 30})
 		if change.Trouble != "" {
 			err = fmt.Errorf("that change to %s was not made: %s", change.Name, change.Trouble)
 		}
@@ -99,7 +99,7 @@ func (s *session) knowledgeAdd() *cobra.Command {
 			batches, err := s.readDocuments(args[1:], metadata)
 			var total handlers.BaseChange
 			for i := 0; i < len(batches) && err == nil; i++ {
-				in := handlers.BaseWith[handlers.DocumentBatch]{BaseRef: handlers.BaseRef{Name: args[0]}, Body: handlers.DocumentBatch{Documents: batches[i], Confirmed: yes}}
+				in := handlers.BaseWith[handlers.DocumentBatch]{Name: args[0], Body: handlers.DocumentBatch{Documents: batches[i], Confirmed: yes}}
 				var change handlers.BaseChange
 				change, err = s.indexed(paid(s, handlers.AddDocuments, &in, &in.Body.Confirmed))
 				total = handlers.BaseChange{KnowledgeBase: change.KnowledgeBase, Changed: total.Changed + change.Changed, Quote: total.Quote.Plus(change.Quote)}
@@ -149,7 +149,7 @@ func (s *session) knowledgeList() *cobra.Command {
 				s.table(rows)
 			})
 		}
-		query := handlers.BasePage{BaseRef: handlers.BaseRef{Name: args[0]}}
+		query := handlers.BasePage{Name: args[0]}
 		page, err := all(s, handlers.ListDocuments, &query, &query.Paging)
 		return show(s, page, err, func(page handlers.Page[knowledge.Entry]) {
 			rows := [][]any{{"DOCUMENT", "PASSAGES", "CHANGED", "TITLE"}}
@@ -166,7 +166,7 @@ func (s *session) knowledgeRemove() *cobra.Command {
 		if strings.Trim(args[1], "./") == "" {
 			return knowledge.NoDocument(args[1])
 		}
-		change, err := call(s, handlers.RemoveDocument, handlers.DocumentRef{BaseRef: handlers.BaseRef{Name: args[0]}, Document: args[1]})
+		change, err := call(s, handlers.RemoveDocument, handlers.DocumentRef{Name: args[0], Document: args[1]})
 		return show(s, change, err, s.sayBase)
 	})
 }

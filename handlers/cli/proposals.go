@@ -50,7 +50,7 @@ func proposalCommands[K handlers.TextKind](s *session, parent, sample string, op
 
 	settle := func(verb, short string, op *handlers.Operation[handlers.TextWith[K, handlers.ProposalRevision], handlers.Settled]) *cobra.Command {
 		return s.command(verb+" NAME REVISION", short, example(verb+" NAME 1"), cobra.ExactArgs(2), func(args []string) (err error) {
-			in := handlers.TextWith[K, handlers.ProposalRevision]{TextRef: handlers.TextRef[K]{Name: args[0]}}
+			in := handlers.TextWith[K, handlers.ProposalRevision]{Name: args[0]}
 			if in.Body.Revision, err = strconv.Atoi(args[1]); err != nil {
 				return domain.BadField("REVISION", "must be the number that the proposal shows")
 			}

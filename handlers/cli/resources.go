@@ -27,7 +27,7 @@ func (s *session) readResource(kind resource.Kind, path string) (resource.Text, 
 
 func (s *session) saveResource(text resource.Text, private bool) (resource.Text, error) {
 	if text.Kind == resource.Skill {
-		return call(s, handlers.SaveSkill, handlers.SkillUpload{SkillRef: handlers.SkillRef{Name: text.Name}, Private: private, Body: []byte(text.Body)})
+		return call(s, handlers.SaveSkill, handlers.SkillUpload{Name: text.Name, Private: private, Body: []byte(text.Body)})
 	}
 	ref := handlers.ContextFileRef{Name: text.Name}
 	return call(s, handlers.SaveContextFile, handlers.ContextUpload{ContextFileRef: ref, Description: text.Description, OnDemand: text.OnDemand, Body: []byte(text.Body)})

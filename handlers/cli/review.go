@@ -14,7 +14,7 @@ import (
 )
 
 func comparisonRef(args []string) handlers.EvaluationRef {
-	return handlers.EvaluationRef{PlaybookRef: handlers.PlaybookRef{Name: args[0]}, ID: args[1]}
+	return handlers.EvaluationRef{Name: args[0], ID: args[1]}
 }
 
 func (s *session) review() *cobra.Command {
@@ -23,7 +23,7 @@ func (s *session) review() *cobra.Command {
 
 func (s *session) reviewList() *cobra.Command {
 	return s.command("list NAME", "List the confirmed breaks and judge errors that wait for a person", "  pawl review list support", cobra.ExactArgs(1), func(args []string) error {
-		query := handlers.PlaybookPage{PlaybookRef: handlers.PlaybookRef{Name: args[0]}}
+		query := handlers.PlaybookPage{Name: args[0]}
 		page, err := all(s, handlers.ListReview, &query, &query.Paging)
 		return show(s, page, err, func(page handlers.Page[handlers.ToReview]) {
 			for _, item := range page.Items {
@@ -48,13 +48,14 @@ func (s *session) sayAnswers(side string, answers []report.Answer) {
 		if answer.Repeat && answer.Score != nil {
 			continue
 		}
-		grade := map[bool]string{true: "passed", false: "failed"}[answer.Passed]
+		var grade strings.Builder
+		grade.WriteString(map[bool]string{true: "passed", false: "failed"}[answer.Passed])
 		for _, finding := range answer.Findings {
 			if !finding.Passed && !answer.Passed {
-				grade += "; " + finding.Reason
+				grade.WriteString("; " + finding.Reason)
 			}
 		}
-		s.say("%s", indent(fmt.Sprintf("%s, answer %d (%s): %s", side, answer.Number, cmp.Or(answer.Trouble, grade), answer.Text)))
+		s.say("%s", indent(fmt.Sprintf("%s, answer %d (%s): %s", side, answer.Number, cmp.Or(answer.Trouble, grade.String()), answer.Text)))
 	}
 }
 

@@ -64,7 +64,7 @@ func (s *session) hasOneVersion(ref handlers.PlaybookRef) bool {
 
 func (s *session) runsExport() *cobra.Command {
 	return s.command("export NAME", "Print a playbook's runs as JSONL, the last reported first", "  pawl runs export support > runs.jsonl", cobra.ExactArgs(1), func(args []string) error {
-		query := handlers.PlaybookPage{PlaybookRef: handlers.PlaybookRef{Name: args[0]}}
+		query := handlers.PlaybookPage{Name: args[0]}
 		lines := json.NewEncoder(s.Out)
 		lines.SetEscapeHTML(false)
 		return each(s, handlers.ListRuns, &query, &query.Paging, func(r handlers.StoredRun) error { return lines.Encode(r) })

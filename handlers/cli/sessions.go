@@ -23,7 +23,7 @@ var errNoSession = domain.Invalid.Errorf("no_session", "the playbook has no open
 // latestSession addresses a playbook's newest session, and reports whether it has finished.
 func (s *session) latestSession(name string) (ref handlers.SessionRef, finished bool, err error) {
 	ref.Name = name
-	page, err := call(s, handlers.ListSessions, handlers.PlaybookPage{PlaybookRef: ref.PlaybookRef, Paging: handlers.Paging{Limit: 1}})
+	page, err := call(s, handlers.ListSessions, handlers.PlaybookPage{PlaybookRef: ref.PlaybookRef, Limit: 1})
 	if err != nil || len(page.Items) == 0 {
 		return ref, true, cmp.Or[error](err, errNoSession)
 	}
@@ -145,7 +145,7 @@ func (s *session) sessionsList() *cobra.Command {
 		if len(args) == 0 {
 			page, err = every(s, handlers.ListOpenSessions)
 		} else {
-			query := handlers.PlaybookPage{PlaybookRef: handlers.PlaybookRef{Name: args[0]}}
+			query := handlers.PlaybookPage{Name: args[0]}
 			page, err = all(s, handlers.ListSessions, &query, &query.Paging)
 		}
 		return show(s, page, err, func(page handlers.Page[handlers.SessionSummary]) {

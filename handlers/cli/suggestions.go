@@ -147,7 +147,7 @@ func (s *session) saySupport(support evidence.Support) {
 }
 
 func (s *session) readReview(name string) (handlers.Review, error) {
-	return call(s, handlers.ListSuggestions, handlers.PlaybookPage{PlaybookRef: handlers.PlaybookRef{Name: name}, Paging: handlers.Paging{Limit: 1000}})
+	return call(s, handlers.ListSuggestions, handlers.PlaybookPage{Name: name, Limit: 1000})
 }
 
 func (s *session) suggestionsList() *cobra.Command {
@@ -213,7 +213,7 @@ func (s *session) decideEach(args []string, decide func(handlers.SuggestionRef) 
 	var refs []handlers.SuggestionRef
 	for _, arg := range args[1:] {
 		number, err := strconv.Atoi(arg)
-		if refs = append(refs, handlers.SuggestionRef{PlaybookRef: handlers.PlaybookRef{Name: args[0]}, ID: number}); err != nil {
+		if refs = append(refs, handlers.SuggestionRef{Name: args[0], ID: number}); err != nil {
 			return domain.Invalid.Errorf("invalid_number", "%q is not the number of a suggestion", arg)
 		}
 	}

@@ -18,7 +18,7 @@ func (s *session) suite() *cobra.Command {
 }
 
 func suiteRef(args []string) handlers.SuiteRef {
-	return handlers.SuiteRef{PlaybookRef: handlers.PlaybookRef{Name: args[0]}, Suite: args[1]}
+	return handlers.SuiteRef{Name: args[0], Suite: args[1]}
 }
 
 func (s *session) suiteSave() *cobra.Command {
@@ -105,12 +105,12 @@ func (s *session) suiteRun() *cobra.Command {
 
 func (s *session) suiteList() *cobra.Command {
 	return s.command("list NAME", "List a playbook's suites", "  pawl suite list support", cobra.ExactArgs(1), func(args []string) error {
-		query := handlers.PlaybookPage{PlaybookRef: handlers.PlaybookRef{Name: args[0]}}
+		query := handlers.PlaybookPage{Name: args[0]}
 		page, err := all(s, handlers.ListSuites, &query, &query.Paging)
 		return show(s, page, err, func(page handlers.Page[handlers.Suite]) {
 			rows := [][]any{{"SUITE", "DATASET", "LAST RUN", "RUNS"}}
 			for _, saved := range page.Items {
-				rows = append(rows, []any{saved.Name, saved.Dataset, cmp.Or(saved.LastRun, &suite.Run{Judgement: suite.Judgement{Status: "never"}}).Status, triggers(saved)})
+				rows = append(rows, []any{saved.Name, saved.Dataset, cmp.Or(saved.LastRun, &suite.Run{Status: "never"}).Status, triggers(saved)})
 			}
 			s.table(rows)
 		})

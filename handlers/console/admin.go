@@ -40,7 +40,7 @@ var _ = define("/audit", "audit", "audit", func(v *visit) (p auditPage) {
 	list := read(v, handlers.ListEvents, query)
 	p.Events, p.Next = happenings(list.Items), list.Next
 	if name := v.query("playbook"); name != "" {
-		then := handlers.PlaybookAsOf{PlaybookRef: handlers.PlaybookRef{Name: name}, When: handlers.When{AsOf: v.query("position")}}
+		then := handlers.PlaybookAsOf{Name: name, AsOf: v.query("position")}
 		if at, err := time.Parse("2006-01-02T15:04", v.query("at")); err == nil { // as a browser's picker writes it
 			then.AsOf = cmp.Or(then.AsOf, at.Format(time.RFC3339))
 		}

@@ -100,7 +100,7 @@ var _ = define("/{$}", "playbooks", "dashboard", func(v *visit) dashboard {
 		}
 		d.Playbooks = append(d.Playbooks, row)
 	}
-	moves := handlers.EventQuery{Paging: handlers.Paging{Limit: 6}, Newest: true, Type: "playbook.version_went_live,playbook.version_rolled_back"}
+	moves := handlers.EventQuery{Limit: 6, Newest: true, Type: "playbook.version_went_live,playbook.version_rolled_back"}
 	d.Recent = happenings(items(v, handlers.ListEvents, moves))
 	if models := maybe(v, handlers.ListModels, handlers.Paging{Limit: 1}); models != nil {
 		d.NoModel = len(models.Items) == 0

@@ -47,7 +47,7 @@ func (c draftCheck) Agreement() (string, error) {
 
 var _ = define("/playbooks/{name}/improve/{id}/topics/{topic}/check", "playbooks", "draft_check", func(v *visit) draftCheck {
 	c := draftCheck{book: v.book("evals"), Trial: handlers.DraftTrial{Mode: cmp.Or(evaluation.DraftMode(v.query("mode")), evaluation.Injection)}}
-	ref := handlers.SessionTopicRef{SessionRef: handlers.SessionRef{PlaybookRef: c.Ref, ID: v.PathValue("id")}, Topic: v.PathValue("topic")}
+	ref := handlers.SessionTopicRef{PlaybookRef: c.Ref, ID: v.PathValue("id"), Topic: v.PathValue("topic")}
 	c.Here, c.Act = c.Home+path("/improve/%s", ref.ID), c.API+path("/improvements/%s/topics/%s/draft-check", ref.ID, ref.Topic)
 	c.Topic = read(v, handlers.GetTopic, handlers.TopicRef{PlaybookRef: c.Ref, Topic: ref.Topic})
 	c.Questions = items(v, handlers.ListDraftCheckQuestions, handlers.CheckQuestionPage{SessionTopicRef: ref, Paging: everything})

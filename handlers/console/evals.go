@@ -62,7 +62,7 @@ var _ = define("/playbooks/{name}/evals", "playbooks", "playbook_evals", func(v 
 		}
 	}
 	if e.ShowDecided = len(e.Decided) > 0 && (v.query("show") == "decided" || len(e.Waiting) == 0); e.Review.Running != "" {
-		e.Running = maybe(v, handlers.GetRequest, handlers.EvaluationWait{EvaluationRef: handlers.EvaluationRef{PlaybookRef: e.Ref, ID: e.Review.Running}})
+		e.Running = maybe(v, handlers.GetRequest, handlers.EvaluationWait{PlaybookRef: e.Ref, ID: e.Review.Running})
 	}
 	return e
 })
@@ -76,7 +76,7 @@ type request struct {
 
 var _ = define("/playbooks/{name}/requests/{id}", "playbooks", "request_show", func(v *visit) request {
 	r := request{book: v.book("evals"), Datasets: items(v, handlers.ListDatasets, everything)}
-	r.Request = read(v, handlers.GetRequest, handlers.EvaluationWait{EvaluationRef: handlers.EvaluationRef{PlaybookRef: r.Ref, ID: v.PathValue("id")}})
+	r.Request = read(v, handlers.GetRequest, handlers.EvaluationWait{PlaybookRef: r.Ref, ID: v.PathValue("id")})
 	r.Check = read(v, handlers.ListSuggestions, r.page(handlers.Paging{Limit: 1})).Check
 	return r
 })

@@ -27,8 +27,8 @@ var _ = define("/datasets/{name}", "datasets", "dataset_show", func(v *visit) da
 	v.call.Caller = v.call.Caller.On(access.Dataset(ref.Name))
 	return datasetPage{
 		DatasetSummary: read(v, handlers.GetDataset, ref), API: path("/v1/datasets/%s", ref.Name), Models: items(v, handlers.ListModels, everything),
-		List:     read(v, handlers.ListCases, handlers.CasePage{DatasetVersion: handlers.DatasetVersion{DatasetRef: ref}, Paging: v.paging(50)}),
-		ToReview: items(v, handlers.ListDatasetReview, handlers.DatasetPage{DatasetRef: ref, Paging: handlers.Paging{Limit: 10}}),
+		List:     read(v, handlers.ListCases, handlers.CasePage{DatasetRef: ref, Paging: v.paging(50)}),
+		ToReview: items(v, handlers.ListDatasetReview, handlers.DatasetPage{DatasetRef: ref, Limit: 10}),
 	}
 })
 

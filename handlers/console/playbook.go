@@ -86,7 +86,7 @@ var _ = define("/playbooks/{name}/build", "playbooks", "playbook_build", func(v 
 	b.Rest = b.Draft.Content
 	b.Rest.Instructions, b.Rest.Description, b.Rest.Model, b.Rest.Temperature, b.Rest.MaxTokens = "", "", "", nil, 0
 	var before string
-	if base := maybe(v, handlers.GetVersion, handlers.VersionRef{PlaybookAsOf: handlers.PlaybookAsOf{PlaybookRef: b.Ref}, Version: b.Draft.Base}); base != nil {
+	if base := maybe(v, handlers.GetVersion, handlers.VersionRef{PlaybookRef: b.Ref, Version: b.Draft.Base}); base != nil {
 		before = asFile(base.Content)
 	}
 	if b.Draft.Edited {
@@ -109,7 +109,7 @@ type rehearsal struct {
 var _ = define("/playbooks/{name}/test", "playbooks", "playbook_test", func(v *visit) rehearsal {
 	r := rehearsal{book: v.book("test")}
 	if turn := v.query("turn"); turn != "" {
-		r.Chat = read(v, handlers.GetChat, handlers.EvaluationWait{EvaluationRef: handlers.EvaluationRef{PlaybookRef: r.Ref, ID: turn}})
+		r.Chat = read(v, handlers.GetChat, handlers.EvaluationWait{PlaybookRef: r.Ref, ID: turn})
 	}
 	draft := read(v, handlers.GetDraft, handlers.PlaybookAsOf{PlaybookRef: r.Ref})
 	r.Variables = variables.Missing(draft.Content.Instructions, draft.Content.Vars)
@@ -149,7 +149,7 @@ type version struct {
 
 var _ = define("/playbooks/{name}/versions/{version}", "playbooks", "version_show", func(v *visit) version {
 	p := version{book: v.book("history")}
-	ref := handlers.VersionRef{PlaybookAsOf: handlers.PlaybookAsOf{PlaybookRef: p.Ref}, Version: v.number("version")}
+	ref := handlers.VersionRef{PlaybookRef: p.Ref, Version: v.number("version")}
 	p.Shown = read(v, handlers.GetVersion, ref)
 	before := asFile(p.Shown.Content)
 	if ref.Version = cmp.Or(v.number("from"), p.Shown.Parent); ref.Version != 0 {

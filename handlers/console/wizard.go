@@ -195,7 +195,7 @@ func (w *wizard) readStep(v *visit, query handlers.SessionPage) {
 		for _, round := range w.Session.Rounds {
 			if round.Outcome != nil {
 				w.Attributions[round.Number] = maybe(v, handlers.EstimateAttribution, handlers.RoundWith[handlers.Budgeting]{SessionRef: query.SessionRef, Number: round.Number})
-				cases := items(v, handlers.ListComparedCases, handlers.CaseQuery{EvaluationRef: handlers.EvaluationRef{PlaybookRef: w.Ref, ID: round.Comparison.ID}, Paging: handlers.Paging{Limit: 6}, Urgent: true})
+				cases := items(v, handlers.ListComparedCases, handlers.CaseQuery{PlaybookRef: w.Ref, ID: round.Comparison.ID, Limit: 6, Urgent: true})
 				w.Changed[round.Number] = slices.DeleteFunc(cases, func(c report.Case) bool { return c.Outcome != report.Fixed && c.Outcome != report.Broken })
 			}
 		}

@@ -34,9 +34,10 @@ func (r *rig) foreign(program string, args ...string) *exec.Cmd {
 
 // promptfoo asks what pawl compare asks, with no cache, and returns the seconds and the most MB.
 func (r *rig) promptfoo(model string, cases, lanes int) (seconds, peak float64) {
-	config := fmt.Sprintf("providers: [{id: 'openai:chat:simulated', config: {apiBaseUrl: %q}}]\nprompts:\n", model)
+	var config strings.Builder
+	config.WriteString(fmt.Sprintf("providers: [{id: 'openai:chat:simulated', config: {apiBaseUrl: %q}}]\nprompts:\n", model))
 	for _, lead := range []string{"", `Be brief.\n`} {
-		config += `- '[{"role": "system", "content": "` + lead + `- About refunds: yes"}, {"role": "user", "content": "{{input}}"}]'` + "\n"
+		config.WriteString(`- '[{"role": "system", "content": "` + lead + `- About refunds: yes"}, {"role": "user", "content": "{{input}}"}]'` + "\n")
 	}
 	var tests strings.Builder
 	for i := range cases {
@@ -44,7 +45,7 @@ func (r *rig) promptfoo(model string, cases, lanes int) (seconds, peak float64) 
 	}
 	seconds = medians(func() float64 {
 		p := &process{Cmd: r.foreign("promptfoo", "eval", "--no-cache", "--no-table", "--no-progress-bar", "--max-concurrency", strconv.Itoa(lanes))}
-		check(os.WriteFile(filepath.Join(p.Dir, "promptfooconfig.yaml"), []byte(config+"tests:\n"+tests.String()), 0o600))
+		check(os.WriteFile(filepath.Join(p.Dir, "promptfooconfig.yaml"), []byte(config.String()+"tests:\n"+tests.String()), 0o600))
 		seconds := timed(func() { check(p.Run()) }) // which fails unless every case passed
 		peak = max(peak, p.peakMemory())
 		return seconds

@@ -133,7 +133,7 @@ func TestALostBrokerIsReportedAndOutlasted(t *testing.T) {
 	wantUnavailable(t, err, down)
 	_, err = api.Call(t.Context(), p.Client, handlers.ReportRuns, oneRun("support"))
 	wantUnavailable(t, err, down)
-	call(p, handlers.GetLive, handlers.Served{PlaybookAsOf: handlers.PlaybookAsOf{PlaybookRef: ref("support")}})
+	call(p, handlers.GetLive, handlers.Served{PlaybookRef: ref("support")})
 
 	broker.start()
 	p.awaitReadiness(`"ready"`)

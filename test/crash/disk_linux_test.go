@@ -67,7 +67,7 @@ func TestAFullDiskIsReportedAndOutlasted(t *testing.T) {
 			if ready, why := p.readiness(); ready || !strings.Contains(why, "out of space") {
 				t.Errorf("with a full disk it says %s", why)
 			}
-			call(p, handlers.GetLive, handlers.Served{PlaybookAsOf: handlers.PlaybookAsOf{PlaybookRef: ref("support")}})
+			call(p, handlers.GetLive, handlers.Served{PlaybookRef: ref("support")})
 
 			free()
 			eventually(t, "readiness, with no write to prompt it", func() bool { ready, _ := p.readiness(); return ready })

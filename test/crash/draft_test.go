@@ -22,7 +22,7 @@ func (p *pawl) reachResult() handlers.SessionRef {
 	for gate := range 10 {
 		cases += fmt.Sprintf("Any parking at gate %d?,behind the shop\n", gate)
 	}
-	call(p, handlers.ImportCases, handlers.CaseUpload{DatasetRef: handlers.DatasetRef{Name: "samples"}, Filename: "samples.csv", Grade: "contains", Body: []byte(cases)})
+	call(p, handlers.ImportCases, handlers.CaseUpload{Name: "samples", Filename: "samples.csv", Grade: "contains", Body: []byte(cases)})
 	started := call(p, handlers.StartSession, handlers.PlaybookWith[handlers.Opening]{PlaybookRef: ref("support"), Body: handlers.Opening{Estimate: handlers.Estimate{Budget: new(3 * domain.Dollar)}}})
 	session := handlers.SessionRef{PlaybookRef: ref("support"), ID: started.ID}
 	for call(p, handlers.GetSession, handlers.SessionQuery{SessionRef: session, Wait: 60}).Step != "result" {

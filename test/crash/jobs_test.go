@@ -24,7 +24,7 @@ var (
 
 func (p *pawl) importSamples() {
 	p.t.Helper()
-	call(p, handlers.ImportCases, handlers.CaseUpload{DatasetRef: handlers.DatasetRef{Name: "samples"}, Filename: "samples.csv", Grade: "contains", Body: []byte(samples)})
+	call(p, handlers.ImportCases, handlers.CaseUpload{Name: "samples", Filename: "samples.csv", Grade: "contains", Body: []byte(samples)})
 }
 
 // file is a playbook that misses every sample. It needs no judge, so each answer is one call.
@@ -149,10 +149,10 @@ func (p *pawl) audit(name string) (lost int) {
 	t.Helper()
 	must(t, await(t.Context(), p.Client, name))
 	b := books{claimed: map[request]int{}, plans: map[string]evaluation.Plan{}, open: map[slot]model.Claim{}, instruction: func(version int) string {
-		at := handlers.VersionRef{PlaybookAsOf: handlers.PlaybookAsOf{PlaybookRef: ref(name)}, Version: version}
+		at := handlers.VersionRef{PlaybookRef: ref(name), Version: version}
 		return strings.TrimSpace(call(p, handlers.GetVersion, at).Content.Instructions)
 	}}
-	for _, event := range call(p, handlers.ListEvents, handlers.EventQuery{Playbook: name, Paging: handlers.Paging{Limit: 1000}}).Items {
+	for _, event := range call(p, handlers.ListEvents, handlers.EventQuery{Playbook: name, Limit: 1000}).Items {
 		b.enter(t, event)
 	}
 	calls := p.model.take()

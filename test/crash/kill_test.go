@@ -142,7 +142,7 @@ func TestAKillInTheMiddleOfABatchKeepsAllOfItOrNone(t *testing.T) {
 	t.Parallel()
 	const cases = 4000 // in several events
 	p := serve(t, newEndpoint(t))
-	upload := handlers.CaseUpload{DatasetRef: handlers.DatasetRef{Name: "large"}, Filename: "large.csv", Body: []byte("input,expected\n")}
+	upload := handlers.CaseUpload{Name: "large", Filename: "large.csv", Body: []byte("input,expected\n")}
 	for i := range cases {
 		upload.Body = fmt.Appendf(upload.Body, "Question %d?,yes\n", i)
 	}

@@ -161,7 +161,7 @@ func TestEachLimitJustUnderAndFarOver(t *testing.T) {
 		}
 		t.Logf("after %s, the peak is %d MB", l.name, p.peakMemory())
 	}
-	if page := call(p, handlers.ListRuns, handlers.PlaybookPage{PlaybookRef: ref("support"), Paging: handlers.Paging{Limit: 1_000_000_000}}); len(page.Items) > 1000 || page.Next == nil {
+	if page := call(p, handlers.ListRuns, handlers.PlaybookPage{PlaybookRef: ref("support"), Limit: 1_000_000_000}); len(page.Items) > 1000 || page.Next == nil {
 		t.Errorf("a page holds %d runs", len(page.Items))
 	}
 	p.verifyHistory()

@@ -27,7 +27,7 @@ type sitter struct {
 }
 
 func newSitter(p *pawl) *sitter {
-	upload := handlers.CaseUpload{DatasetRef: handlers.DatasetRef{Name: "gates"}, Filename: "gates.csv", Grade: "contains", Body: []byte("input,expected\n")}
+	upload := handlers.CaseUpload{Name: "gates", Filename: "gates.csv", Grade: "contains", Body: []byte("input,expected\n")}
 	for gate := range 16 {
 		upload.Body = fmt.Appendf(upload.Body, "Any parking at %s gate %d?,behind the shop\n", sessionMark, gate)
 	}
@@ -43,7 +43,7 @@ func (s *sitter) prepare(p *pawl, round int) {
 	r := &complaint.Body.Runs[0]
 	r.Input, r.Rating, r.Comment = run.Text("Tell me of parking. "+sessionMark), run.Down, "You should have said: behind the shop"
 	call(p, handlers.ReportRuns, complaint)
-	opening := handlers.Opening{Dataset: "gates", Estimate: handlers.Estimate{Budget: new(3 * domain.Dollar)}}
+	opening := handlers.Opening{Dataset: "gates", Budget: new(3 * domain.Dollar)}
 	s.session.ID = call(p, handlers.StartSession, handlers.PlaybookWith[handlers.Opening]{PlaybookRef: ref(name), Body: opening}).ID
 	s.steps++
 }

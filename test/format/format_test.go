@@ -99,7 +99,7 @@ func checkAnswers(a admin) {
 		return do(a, handlers.GetPlaybook, handlers.PlaybookAsOf{PlaybookRef: ref(name)})
 	}
 	text := func(name string, version int) string {
-		return do(a, handlers.GetVersion, handlers.VersionRef{PlaybookAsOf: handlers.PlaybookAsOf{PlaybookRef: ref(name)}, Version: version}).Content.Instructions
+		return do(a, handlers.GetVersion, handlers.VersionRef{PlaybookRef: ref(name), Version: version}).Content.Instructions
 	}
 	support := book("support")
 	want("the learned version", support.Version, 3)
@@ -113,16 +113,16 @@ func checkAnswers(a admin) {
 	runs := do(a, handlers.ListSuiteRuns, handlers.SuitePage{SuiteRef: regression}).Items
 	want("the guard's run", []any{runs[0].Trigger, runs[0].Status, runs[0].Overruled}, []any{suite.AsGuard, suite.Passed, true})
 	want("the version that it let through", book("clerk").Version, 2)
-	broken := do(a, handlers.ListComparedCases, handlers.CaseQuery{EvaluationRef: handlers.EvaluationRef{PlaybookRef: ref("clerk"), ID: runs[0].Comparison}}).Items[1]
+	broken := do(a, handlers.ListComparedCases, handlers.CaseQuery{PlaybookRef: ref("clerk"), ID: runs[0].Comparison}).Items[1]
 	want("the overruled answer", []string{broken.Candidate[0].Text, broken.Candidate[0].Overruled.Note}, []string{"your card", "Same meaning."})
-	written := do(a, handlers.ListCases, handlers.CasePage{DatasetVersion: handlers.DatasetVersion{DatasetRef: handlers.DatasetRef{Name: "written"}}})
+	written := do(a, handlers.ListCases, handlers.CasePage{Name: "written"})
 	want("the written case", written.Items[0].Input, "What should I know about parking?")
 
 	spend := do(a, handlers.GetBudget, handlers.InMonth{})
 	want("the budget", spend.Budget.String(), "$100.00")
 	want("something spent, and nothing reserved", spend.Spent > 0 && spend.Reserved == 0, true)
 
-	cases := do(a, handlers.ListCases, handlers.CasePage{DatasetVersion: handlers.DatasetVersion{DatasetRef: handlers.DatasetRef{Name: "samples"}}})
+	cases := do(a, handlers.ListCases, handlers.CasePage{Name: "samples"})
 	want("the first case", cases.Items[0].Input, "Can I return a coat?")
 
 	kept := do(a, handlers.GetRun, handlers.RunRef{ID: "kept"})

@@ -143,7 +143,7 @@ func (a admin) restore() {
 
 // improve has one candidate refused, one rejected and one promoted, and a check stopped by its model.
 func (a admin) improve() {
-	do(a, handlers.ImportCases, handlers.CaseUpload{DatasetRef: handlers.DatasetRef{Name: "samples"}, Filename: "samples.csv", Grade: "contains", Body: []byte(samples)})
+	do(a, handlers.ImportCases, handlers.CaseUpload{Name: "samples", Filename: "samples.csv", Grade: "contains", Body: []byte(samples)})
 	a.push("support", support)
 	a.push("stranded", header+"model: missing\n---\nYou answer nobody.\n")
 	unchanged := with("stranded", handlers.Candidate{Instructions: "You answer nobody.\n", Confirmed: true})
@@ -162,14 +162,14 @@ var regression = handlers.SuiteRef{PlaybookRef: ref("clerk"), Suite: "regression
 // guard has a version fail production's guard, and go live by hand on a person's grade.
 func (a admin) guard() {
 	const clerk = "---\ncontext_files: [hours]\n---\n- About coat: 30 days\n- About refunds: "
-	do(a, handlers.SaveContextFile, handlers.ContextUpload{ContextFileRef: handlers.ContextFileRef{Name: "hours"}, Body: []byte("We open at nine.")})
+	do(a, handlers.SaveContextFile, handlers.ContextUpload{Name: "hours", Body: []byte("We open at nine.")})
 	a.push("clerk", clerk+"same card\n")
 	spare := handlers.SuiteRef{PlaybookRef: ref("clerk"), Suite: "spare"}
 	for _, saved := range []handlers.SuiteRef{regression, spare} {
 		do(a, handlers.SaveSuite, handlers.SuiteWith[suite.Definition]{SuiteRef: saved, Body: suite.Definition{Dataset: "samples"}})
 	}
 	do(a, handlers.RemoveSuite, spare)
-	production := handlers.EnvironmentChange{EnvironmentRef: handlers.EnvironmentRef{PlaybookRef: ref("clerk"), Environment: playbook.Production}}
+	production := handlers.EnvironmentChange{PlaybookRef: ref("clerk"), Environment: playbook.Production}
 	production.Body.Guards = []string{regression.Suite}
 	do(a, handlers.SetEnvironment, production)
 	a.push("clerk", clerk+"your card\n")
@@ -192,13 +192,13 @@ func (a admin) compare() {
 	do(a, handlers.RegisterAgent, handlers.EndpointUpload{Name: "missing", Body: model.Endpoint{URL: missing.URL}})
 	stopped := do(a, handlers.StartComparison, with("clerk", handlers.ComparisonRequest{Dataset: "samples", Agent: "missing", Confirmed: true}))
 	a.rest()
-	do(a, handlers.ResumeComparison, handlers.Resumption{EvaluationRef: handlers.EvaluationRef{PlaybookRef: ref("clerk"), ID: stopped.ID}, Body: evaluation.Resume{Retry: true}})
+	do(a, handlers.ResumeComparison, handlers.Resumption{PlaybookRef: ref("clerk"), ID: stopped.ID, Body: evaluation.Resume{Retry: true}})
 	a.rest()
 }
 
 // author makes cases of rated runs, and has a model write one.
 func (a admin) author() {
-	choice := handlers.RunChoice{DatasetRef: handlers.DatasetRef{Name: "seen"}}
+	choice := handlers.RunChoice{Name: "seen"}
 	choice.Body.Runs = []string{"kept"}
 	do(a, handlers.AddCasesFromRuns, choice)
 	do(a, handlers.WriteCases, with("greeter", handlers.CaseRequest{Dataset: "written", Topics: []string{"parking"}, Confirmed: true}))

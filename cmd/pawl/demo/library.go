@@ -29,8 +29,8 @@ var articles = []knowledge.Upload{
 
 // stockLibrary stores the skill, the context file and the knowledge base that the orders desk binds.
 func (s *story) stockLibrary(ctx context.Context) error {
-	_, skill := api.Call(ctx, s.client, handlers.SaveSkill, handlers.SkillUpload{SkillRef: handlers.SkillRef{Name: "change-an-order"}, Body: []byte(skillFile)})
-	_, hours := api.Call(ctx, s.client, handlers.SaveContextFile, handlers.ContextUpload{ContextFileRef: handlers.ContextFileRef{Name: "opening-hours"}, Description: "When a person can take over", Body: []byte(openingHours)})
-	_, base := api.Call(ctx, s.client, handlers.AddDocuments, handlers.BaseWith[handlers.DocumentBatch]{BaseRef: handlers.BaseRef{Name: "help-centre"}, Body: handlers.DocumentBatch{Documents: articles}})
+	_, skill := api.Call(ctx, s.client, handlers.SaveSkill, handlers.SkillUpload{Name: "change-an-order", Body: []byte(skillFile)})
+	_, hours := api.Call(ctx, s.client, handlers.SaveContextFile, handlers.ContextUpload{Name: "opening-hours", Description: "When a person can take over", Body: []byte(openingHours)})
+	_, base := api.Call(ctx, s.client, handlers.AddDocuments, handlers.BaseWith[handlers.DocumentBatch]{Name: "help-centre", Body: handlers.DocumentBatch{Documents: articles}})
 	return cmp.Or(skill, hours, base)
 }

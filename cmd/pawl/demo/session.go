@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"pawl/domain"
 	"pawl/domain/dataset"
 	"pawl/domain/run"
-	"pawl/domain/scoring"
 	"pawl/handlers"
 	"pawl/handlers/api"
 	"pawl/llm/simulated"
@@ -47,14 +47,15 @@ var (
 
 // openDesk pushes a desk's playbook and test questions, and has its customers rate three weeks of answers.
 func (s *story) openDesk(ctx context.Context, d desk) error {
-	instructions := fmt.Sprintf("You work at the %s desk of a shop.\nAnswer in a sentence or two.\n\n", d.name)
+	var instructions strings.Builder
+	instructions.WriteString(fmt.Sprintf("You work at the %s desk of a shop.\nAnswer in a sentence or two.\n\n", d.name))
 	for _, topic := range d.known {
-		instructions += fmt.Sprintf("- About %s: %s\n", topic[0], topic[1])
+		instructions.WriteString(fmt.Sprintf("- About %s: %s\n", topic[0], topic[1]))
 	}
 	var cases []dataset.Case
 	batch := handlers.RunBatch{Array: true}
 	ask := func(question, comment string) {
-		answer, n := s.model.Reply(instructions, question), len(batch.Runs)
+		answer, n := s.model.Reply(instructions.String(), question), len(batch.Runs)
 		r := run.Run{Playbook: d.name, Input: run.Text(question), Output: &answer, Rating: run.Up, Person: fmt.Sprint(d.name, "-customer-", n), At: s.clock.now().Add(-time.Duration(n*37%500) * time.Hour)}
 		if answer == simulated.Bluff {
 			r.Rating, r.Comment = run.Down, comment
@@ -63,7 +64,7 @@ func (s *story) openDesk(ctx context.Context, d desk) error {
 	}
 	for i, topic := range slices.Concat(d.known, d.missed) {
 		for _, form := range testedAs {
-			cases = append(cases, dataset.Case{Input: fmt.Sprintf(form, topic[0]), Expectation: scoring.Expectation{KeyPoints: []string{topic[1]}}})
+			cases = append(cases, dataset.Case{Input: fmt.Sprintf(form, topic[0]), KeyPoints: []string{topic[1]}})
 		}
 		for _, form := range slices.Repeat(askedAs, map[bool]int{true: 5, false: 1}[i < len(d.known)]) {
 			ask(fmt.Sprintf(form, topic[0]), "You should have said: "+topic[1])
@@ -73,9 +74,9 @@ func (s *story) openDesk(ctx context.Context, d desk) error {
 		ask(question, "That is no answer.")
 	}
 	questions, _ := json.Marshal(cases) // they hold only strings
-	file := fmt.Sprintf("---\ndescription: %s\nsamples: %s-questions\n%s---\n%s", d.description, d.name, d.binds, instructions)
-	_, imported := api.Call(ctx, s.client, handlers.ImportCases, handlers.CaseUpload{DatasetRef: handlers.DatasetRef{Name: d.name + "-questions"}, Body: questions})
-	_, pushed := api.Call(ctx, s.client, handlers.PushFile, handlers.FileUpload{PlaybookRef: handlers.PlaybookRef{Name: d.name}, Body: []byte(file)})
+	file := fmt.Sprintf("---\ndescription: %s\nsamples: %s-questions\n%s---\n%s", d.description, d.name, d.binds, instructions.String())
+	_, imported := api.Call(ctx, s.client, handlers.ImportCases, handlers.CaseUpload{Name: d.name + "-questions", Body: questions})
+	_, pushed := api.Call(ctx, s.client, handlers.PushFile, handlers.FileUpload{Name: d.name, Body: []byte(file)})
 	_, reported := api.Call(ctx, s.client, handlers.ReportRuns, handlers.With[handlers.RunBatch]{Body: batch})
 	return cmp.Or(imported, pushed, reported)
 }
@@ -86,9 +87,9 @@ func (s *story) improveByHand(ctx context.Context) error {
 		return err
 	}
 	s.announce("The owner of a second playbook, orders, wants a say at each step, and starts an improvement session with a budget of $3.")
-	opening := handlers.Opening{Estimate: handlers.Estimate{Budget: new(3 * domain.Dollar)}}
-	now, err := api.Call(ctx, s.client, handlers.StartSession, handlers.PlaybookWith[handlers.Opening]{PlaybookRef: handlers.PlaybookRef{Name: orders.name}, Body: opening})
-	ref := handlers.SessionRef{PlaybookRef: handlers.PlaybookRef{Name: orders.name}, ID: now.ID}
+	opening := handlers.Opening{Budget: new(3 * domain.Dollar)}
+	now, err := api.Call(ctx, s.client, handlers.StartSession, handlers.PlaybookWith[handlers.Opening]{Name: orders.name, Body: opening})
+	ref := handlers.SessionRef{Name: orders.name, ID: now.ID}
 	for _, step := range []string{"Understand", "Changes", "Result"} {
 		if err == nil {
 			now, err = api.Call(ctx, s.client, handlers.GetSession, handlers.SessionQuery{SessionRef: ref, Wait: 60})
@@ -104,7 +105,7 @@ func (s *story) improveByHand(ctx context.Context) error {
 			_, err = api.Call(ctx, s.client, handlers.ContinueSession, agreed)
 		}
 	}
-	asking := handlers.PlaybookWith[handlers.PlaybookAsking]{PlaybookRef: handlers.PlaybookRef{Name: billing.name}, Body: handlers.PlaybookAsking{Asking: handlers.Asking{Confirmed: true}}}
+	asking := handlers.PlaybookWith[handlers.PlaybookAsking]{Name: billing.name, Body: handlers.PlaybookAsking{Asking: handlers.Asking{Confirmed: true}}}
 	if _, err = api.Call(ctx, s.client, handlers.ImprovePlaybook, asking); err != nil {
 		return err
 	}

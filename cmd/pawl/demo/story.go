@@ -80,7 +80,7 @@ func (s *story) tell(ctx context.Context) error {
 }
 
 func (s *story) importSamples(ctx context.Context, file []byte) error {
-	_, err := api.Call(ctx, s.client, handlers.ImportCases, handlers.CaseUpload{DatasetRef: handlers.DatasetRef{Name: "support-samples"}, Body: file})
+	_, err := api.Call(ctx, s.client, handlers.ImportCases, handlers.CaseUpload{Name: "support-samples", Body: file})
 	return err
 }
 
@@ -118,7 +118,7 @@ func (s *story) catchUp(ctx context.Context) error {
 // serveCustomers has the live version answer a day's questions. Most customers
 // ask about a parcel, and most like any answer that is not a bluff.
 func (s *story) serveCustomers(ctx context.Context) error {
-	fetched, err := api.Call(ctx, s.client, handlers.GetLive, handlers.Served{PlaybookAsOf: handlers.PlaybookAsOf{PlaybookRef: support}})
+	fetched, err := api.Call(ctx, s.client, handlers.GetLive, handlers.Served{PlaybookRef: support})
 	if err != nil {
 		return err
 	}
@@ -169,7 +169,7 @@ var narrated = map[string]string{
 
 // narrate reads the new events, as any subscriber could.
 func (s *story) narrate(ctx context.Context) error {
-	page, err := api.Call(ctx, s.client, handlers.ListEvents, handlers.EventQuery{Paging: handlers.Paging{After: s.told}, Type: "playbook", Playbook: support.Name})
+	page, err := api.Call(ctx, s.client, handlers.ListEvents, handlers.EventQuery{After: s.told, Type: "playbook", Playbook: support.Name})
 	for _, event := range page.Items {
 		var e struct {
 			Type string
