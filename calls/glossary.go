@@ -44,6 +44,7 @@ func (a *Assistant) glossaryRequest(labels []string) llm.Request {
 		}
 		fmt.Fprintf(&material, "\n%s: %s", quote(label), quote(append([]string{}, examples...)))
 	}
+	fmt.Fprintf(&material, "\n\nWrite %d entries: one for each label, in this order.", len(labels)) // a small model otherwise stops after the first
 	return llm.Request{Messages: briefing(prompt("glossary"), material.String()), Expected: 40 * len(labels), MaxTokens: llm.DefaultMaxTokens + 60*len(labels)}
 }
 

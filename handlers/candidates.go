@@ -121,7 +121,7 @@ var OpenRewrite = define(Spec{Name: "open_rewrite", Needs: access.Work, Reads: t
 	case err != nil:
 		return c, err
 	default:
-		c.Samples, c.Mode = c.trial.Samples, c.trial.Plan.Mode
+		c.Samples, c.Mode = c.trial.Samples, c.trial.Mode
 	}
 	return c, nil
 })

@@ -47,18 +47,20 @@ type TextWait[K TextKind] struct {
 // TextKind is Skills or ContextFiles.
 type TextKind interface{ kind() resource.Kind }
 
-// These tell the two kinds' operations apart.
 type (
-	Skills       struct{}
+	// Skills marks the operations on skills.
+	Skills struct{}
+	// ContextFiles marks those on context files.
 	ContextFiles struct{}
 )
 
 func (Skills) kind() resource.Kind       { return resource.Skill }
 func (ContextFiles) kind() resource.Kind { return resource.ContextFile }
 
-// These address one of each kind.
 type (
-	SkillRef       = TextRef[Skills]
+	// SkillRef addresses a skill.
+	SkillRef = TextRef[Skills]
+	// ContextFileRef addresses a context file.
 	ContextFileRef = TextRef[ContextFiles]
 )
 

@@ -118,10 +118,10 @@ func quoted(texts []string) string {
 	const shown = 10
 	var list strings.Builder
 	for _, text := range texts[:min(len(texts), shown)] {
-		list.WriteString(fmt.Sprintf(", %.200q", text))
+		fmt.Fprintf(&list, ", %.200q", text)
 	}
 	if len(texts) > shown {
-		list.WriteString(fmt.Sprintf(" and %d more", len(texts)-shown))
+		fmt.Fprintf(&list, " and %d more", len(texts)-shown)
 	}
 	return list.String()[len(", "):]
 }

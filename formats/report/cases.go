@@ -142,7 +142,7 @@ func (a Answer) said() string {
 	var said strings.Builder
 	said.WriteString(a.Text)
 	for _, call := range a.ToolCalls {
-		said.WriteString(fmt.Sprintf("\n[calls %s %s]", call.Name, call.Arguments))
+		fmt.Fprintf(&said, "\n[calls %s %s]", call.Name, call.Arguments)
 	}
 	return cmp.Or(strings.TrimSpace(said.String()), "(no answer)")
 }
