@@ -35,7 +35,7 @@ func (r *rig) foreign(program string, args ...string) *exec.Cmd {
 // promptfoo asks what pawl compare asks, with no cache, and returns the seconds and the most MB.
 func (r *rig) promptfoo(model string, cases, lanes int) (seconds, peak float64) {
 	var config strings.Builder
-	config.WriteString(fmt.Sprintf("providers: [{id: 'openai:chat:simulated', config: {apiBaseUrl: %q}}]\nprompts:\n", model))
+	fmt.Fprintf(&config, "providers: [{id: 'openai:chat:simulated', config: {apiBaseUrl: %q}}]\nprompts:\n", model)
 	for _, lead := range []string{"", `Be brief.\n`} {
 		config.WriteString(`- '[{"role": "system", "content": "` + lead + `- About refunds: yes"}, {"role": "user", "content": "{{input}}"}]'` + "\n")
 	}

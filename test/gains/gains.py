@@ -165,7 +165,8 @@ def session(pawl: Pawl) -> Outcome:
 
 
 def autopilot(pawl: Pawl) -> Outcome:
-    """Waits for the first check, and for the one rewrite and shadow test that it leads to."""
+    """Runs one check, and waits for the rewrite and shadow test that it leads to."""
+    pawl("POST playbooks/task/check")
     while True:
         book = pawl("GET playbooks/task")
         if book.get("last_check") and not any(book.get(work) for work in ("checking", "rewriting", "testing")):

@@ -48,9 +48,9 @@ var (
 // openDesk pushes a desk's playbook and test questions, and has its customers rate three weeks of answers.
 func (s *story) openDesk(ctx context.Context, d desk) error {
 	var instructions strings.Builder
-	instructions.WriteString(fmt.Sprintf("You work at the %s desk of a shop.\nAnswer in a sentence or two.\n\n", d.name))
+	fmt.Fprintf(&instructions, "You work at the %s desk of a shop.\nAnswer in a sentence or two.\n\n", d.name)
 	for _, topic := range d.known {
-		instructions.WriteString(fmt.Sprintf("- About %s: %s\n", topic[0], topic[1]))
+		fmt.Fprintf(&instructions, "- About %s: %s\n", topic[0], topic[1])
 	}
 	var cases []dataset.Case
 	batch := handlers.RunBatch{Array: true}
