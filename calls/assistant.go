@@ -12,6 +12,7 @@ import (
 
 	"pawl/domain/advice"
 	"pawl/domain/change"
+	"pawl/domain/dataset"
 	"pawl/domain/errand"
 	"pawl/domain/evidence"
 	"pawl/domain/model"
@@ -92,8 +93,8 @@ type reading struct {
 
 // Request implements Helper.
 func (a *Assistant) Request(call int, readings Readings) llm.Request {
-	if labels := a.unlisted(); labels != nil {
-		return a.glossaryRequest(labels)
+	if g := a.glossary(); g != nil {
+		return g.request()
 	}
 	page := struct {
 		*Assistant
@@ -168,9 +169,9 @@ func (a *Assistant) Call(ctx context.Context, client *llm.Client, profile model.
 		desk.Evidence = a.Evidence
 	}
 	report := &advice.Report{Read: len(desk.Evidence)}
-	if labels := a.unlisted(); labels != nil {
-		reply, bill, err := llm.Ask[glossary](ctx, client, profile, request)
-		desk.Suggest(report, []advice.Proposal{reply.proposal(labels, a.Evidence)})
+	if g := a.glossary(); g != nil {
+		passage, bill, err := g.write(ctx, client, profile)
+		desk.Suggest(report, []advice.Proposal{a.listing(passage)})
 		return report, bill, err
 	}
 	switch a.Task { //nolint:exhaustive // the rest is improving
@@ -188,6 +189,34 @@ func (a *Assistant) Call(ctx context.Context, client *llm.Client, profile model.
 	desk.Suggest(report, reply.Changes)
 	desk.SuggestSkills(report, reply.Skills)
 	return report, bill, err
+}
+
+// glossary is nil unless nothing else calls for attention.
+func (a *Assistant) glossary() *glossary {
+	if a.Task != errand.Improve || len(a.Results) != 1 || len(a.parts()) > 0 || len(a.Avoid) > 0 || a.Note+a.Steer != "" {
+		return nil
+	}
+	var examples []dataset.Case
+	for _, item := range a.Evidence {
+		if examples = append(examples, dataset.Case{Input: item.Question, Expected: item.Expected}); item.Run != "" && !item.Good {
+			return nil
+		}
+	}
+	return glossaryFor(a.House+"\n"+a.Content.Instructions, a.Results[0].Labels, examples)
+}
+
+// listing proposes a glossary, with the first few failures as its evidence.
+func (a *Assistant) listing(passage string) advice.Proposal {
+	p := advice.Proposal{
+		Kind: string(change.Instructions), Value: passage,
+		Rationale: "Every right answer is one of a few labels, and the instructions do not list them all.", Effect: "Answers will be labels, and nothing else.",
+	}
+	for _, item := range a.Evidence {
+		if !item.Good && len(p.Evidence) < 3 {
+			p.Evidence = append(p.Evidence, evidence.Citation{Label: item.Label, Quote: fmt.Sprintf("%.120s", item.Answer)})
+		}
+	}
+	return p
 }
 
 type improved struct {

@@ -128,14 +128,15 @@ func (b Brief) misses() []example {
 	return examples
 }
 
-func (b Brief) labels() []string {
-	var visible []dataset.Case
+func (b Brief) labels() []string { return Labels(b.Mode, b.visible()) }
+
+func (b Brief) visible() (visible []dataset.Case) {
 	for _, sample := range b.Samples {
 		if sample.Visible() {
 			visible = append(visible, sample.Case())
 		}
 	}
-	return Labels(b.Mode, visible)
+	return visible
 }
 
 // Labels lists the expected answers of a classification task, since a few misses show only a few of them.

@@ -94,6 +94,10 @@ func TestWriterNeverSeesHeldOutCases(t *testing.T) {
 	brief := checked(t, samples(t, 18))
 	// This one passed while the dataset was still too small to hold any out.
 	brief.Lessons.passes = []Attempt{{sample: samples(t, 2)[1], text: "holdout label"}}
+	if writer, _ := NewWriter(brief, model.Profile{}); writer.glossary == nil || strings.Contains(quote(writer.request.Messages), "holdout") {
+		t.Errorf("want a glossary of nothing held out: %v", writer.request.Messages)
+	}
+	brief.Mode = scoring.Contains // so that there are no labels
 	request, _ := write(t, brief, "Kinder.")
 	if strings.Contains(request, "holdout") || !strings.Contains(request, "train question 16") || !strings.Contains(request, simulated.Bluff) {
 		t.Errorf("want the training misses and nothing held out: %s", request)

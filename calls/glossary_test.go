@@ -39,7 +39,7 @@ func TestOtherWorkGetsTheWholeBrief(t *testing.T) {
 		"the labels are listed": classifying("Say card_arrival or top_up."),
 		"a person complained":   classifying("Name the intent.", evidence.Item{Run: "1", Comment: "Rude."}),
 	} {
-		if a.unlisted() != nil {
+		if a.glossary() != nil {
 			t.Errorf("only a glossary is asked for, though %s", name)
 		}
 	}

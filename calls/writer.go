@@ -31,13 +31,17 @@ type rewritten struct {
 
 // Writer is one call that rewrites a weak playbook.
 type Writer struct {
-	brief   Brief
-	profile model.Profile
-	request llm.Request
+	brief    Brief
+	profile  model.Profile
+	request  llm.Request
+	glossary *glossary // set if that is all the rewrite is
 }
 
 // NewWriter prepares the call. The profile must be priced.
 func NewWriter(brief Brief, profile model.Profile) (*Writer, error) {
+	if g := glossaryFor(brief.House+"\n"+brief.instructions(), brief.labels(), brief.visible()); g != nil && len(brief.failures()) == 0 {
+		return &Writer{brief: brief, profile: profile, request: g.request(), glossary: g}, nil
+	}
 	var text strings.Builder
 	err := briefTemplate.Execute(&text, brief.page())
 	return &Writer{brief: brief, profile: profile, request: llm.Request{
@@ -51,7 +55,7 @@ func (w *Writer) Quote() model.Quote { return w.request.Quote(*w.profile.Price) 
 
 // Write makes the call, and returns the candidate to submit.
 func (w *Writer) Write(ctx context.Context, client *llm.Client) (playbook.Submit, model.Bill, error) {
-	reply, bill, err := llm.Ask[rewritten](ctx, client, w.profile, w.request)
+	reply, bill, err := w.ask(ctx, client)
 	if err != nil {
 		return playbook.Submit{}, bill, err
 	}
@@ -67,6 +71,14 @@ func (w *Writer) Write(ctx context.Context, client *llm.Client) (playbook.Submit
 		Origin: playbook.FromAutopilot, Instructions: reply.Instructions,
 		Rationale: finding.Rationale(changes), Misses: finding.Misses,
 	}, bill, nil
+}
+
+func (w *Writer) ask(ctx context.Context, client *llm.Client) (rewritten, model.Bill, error) {
+	if w.glossary == nil {
+		return llm.Ask[rewritten](ctx, client, w.profile, w.request)
+	}
+	passage, bill, err := w.glossary.write(ctx, client, w.profile)
+	return rewritten{Instructions: strings.TrimSpace(w.brief.instructions() + "\n\n" + passage), Changes: "It lists the labels, and asks for one alone."}, bill, err
 }
 
 // mayKeep reports whether the writer's own words can go in a rationale. That is

@@ -39,12 +39,12 @@ func (e evals) GuardsWith(suite string) []string {
 	return append(slices.Clip(e.Environments[playbook.Production].Guards), suite)
 }
 
-func byKind(suggestions []handlers.Suggestion) []handlers.Suggestion {
-	kind := func(s handlers.Suggestion) string {
-		return string(cmp.Or(s.ProposedChange, new(handlers.ProposedChange)).Kind)
+// Kind names the group that a suggestion is shown in.
+func (evals) Kind(s handlers.Suggestion) string {
+	if s.Erased {
+		return "Erased"
 	}
-	slices.SortStableFunc(suggestions, func(a, b handlers.Suggestion) int { return cmp.Compare(kind(a), kind(b)) })
-	return suggestions
+	return lookOf(s.Kind).Label
 }
 
 var _ = define("/playbooks/{name}/evals", "playbooks", "playbook_evals", func(v *visit) evals {
@@ -54,7 +54,8 @@ var _ = define("/playbooks/{name}/evals", "playbooks", "playbook_evals", func(v 
 	if e.Review = maybe(v, handlers.ListSuggestions, e.page(everything)); e.Review == nil {
 		return e
 	}
-	for _, s := range byKind(e.Review.Items) {
+	slices.SortStableFunc(e.Review.Items, func(a, b handlers.Suggestion) int { return cmp.Compare(e.Kind(a), e.Kind(b)) })
+	for _, s := range e.Review.Items {
 		if s.Status == suggestion.Waiting {
 			e.Waiting = append(e.Waiting, s)
 		} else {

@@ -27,7 +27,7 @@ const readers = {
   number: Number,
   list: (text) => text.split(/[,\n]/).map((item) => item.trim()).filter(Boolean),
   lines: (text) => text.split("\n").map((item) => item.trim()).filter(Boolean),
-  json: JSON.parse,
+  json: (text) => JSON.parse(text, (_, value, { source }) => (typeof value === "number" ? JSON.rawJSON(source) : value)), // no number is rounded
 };
 
 function put(body, path, value) {
