@@ -150,7 +150,8 @@ func (w *mirrorWriter) flush(ctx context.Context) error {
 	if w.count > 0 {
 		options.ExpectedRevision = esdb.Revision(w.count - 1)
 	}
-	_, err := w.client.AppendToStream(ctx, mirrorStream, options, w.batch...)
+	// The client has a data race if an append is cancelled, so it is left to its own deadline of ten seconds.
+	_, err := w.client.AppendToStream(context.WithoutCancel(ctx), mirrorStream, options, w.batch...)
 	w.count, w.batch, w.size = w.count+uint64(len(w.batch)), nil, 0
 	return err
 }
