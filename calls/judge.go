@@ -44,8 +44,9 @@ func judgeRequest(c dataset.Case, answer scoring.Answer, criteria []scoring.Crit
 
 // quoteJudge prices the judge for an answer that has not been given yet.
 func quoteJudge(c dataset.Case, task scoring.Task, longest int, price model.Price) model.Quote {
-	typical := scoring.Answer{Text: strings.Repeat("an answer ", 80)}
-	quote := judgeRequest(c, typical, task.Criteria(typical)).Quote(price)
+	// Matching is slow on a long text, and any sentence calls for the same criteria.
+	typical, sentence := scoring.Answer{Text: strings.Repeat("an answer ", 80)}, scoring.Answer{Text: "it is an answer of more than five words"}
+	quote := judgeRequest(c, typical, task.Criteria(sentence)).Quote(price)
 	quote.Ceiling = quote.Ceiling.Plus(price.Ceiling(longest, 0))
 	return quote
 }

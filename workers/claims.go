@@ -49,46 +49,6 @@ func (w *Worker) once(s shift, purpose string, chore *handlers.Chore, claim func
 	return nil
 }
 
-// pump carries a job of many calls as far as it will go. Each turn of advance records the
-// outcomes that have come in, and claims as many calls as there is room for.
-func pump[O any](w *Worker, s shift, lanes int, advance func(ended []O, room int) (claims map[int]model.Claim, finished bool, err error), prepare func(call int) func() O) error {
-	type result struct {
-		call    int
-		outcome O
-	}
-	var ended []O
-	for underWay, results := map[int]bool{}, make(chan result, lanes); ; {
-		room := lanes - len(underWay)
-		if s.stop.Err() != nil {
-			room = 0
-		}
-		claims, finished, err := advance(ended, room)
-		if err != nil {
-			return err
-		}
-		// Going by the state also picks up a claim whose acknowledgement was lost.
-		for call, claim := range claims {
-			if claim.Worker == w.id && !underWay[call] {
-				underWay[call] = true
-				go func(do func() O) { results <- result{call, do()} }(prepare(call))
-			}
-		}
-		switch {
-		case len(underWay) > 0:
-		case finished:
-			return nil
-		default:
-			return errNotYet
-		}
-		ended = nil
-		for more := true; more; more = len(results) > 0 {
-			r := <-results
-			delete(underWay, r.call)
-			ended = append(ended, r.outcome)
-		}
-	}
-}
-
 // record stores the outcome of paid calls, trying until it works or the process ends.
 func record[In, Out any](ctx context.Context, w *Worker, op *handlers.Operation[In, Out], call handlers.Call, in *In) (Out, error) {
 	for {
