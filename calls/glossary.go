@@ -10,6 +10,7 @@ import (
 	"pawl/domain/dataset"
 	"pawl/domain/model"
 	"pawl/domain/scoring/words"
+	"pawl/domain/screen"
 	"pawl/llm"
 )
 
@@ -60,10 +61,16 @@ type meanings struct {
 // write makes the call, and returns the passage to add. It is screened like any other.
 func (g *glossary) write(ctx context.Context, client *llm.Client, profile model.Profile) (string, model.Bill, error) {
 	reply, bill, err := llm.Ask[meanings](ctx, client, profile, g.request())
-	meant := map[string]string{}
+	meant, examples := map[string]string{}, make([]screen.Case, len(g.examples))
+	for i, c := range g.examples {
+		examples[i] = screen.Case{Texts: asked(c), Expected: c.Expected}
+	}
 	for _, entry := range reply.Labels {
-		label := strings.ToLower(strings.TrimSpace(entry.Label))
-		meant[label] = cmp.Or(meant[label], strings.Join(strings.Fields(entry.Meaning), " "))
+		label, meaning := strings.ToLower(strings.TrimSpace(entry.Label)), strings.Join(strings.Fields(entry.Meaning), " ")
+		// A meaning that copies an example would have the whole list refused, and the list is most of the gain.
+		if screen.Check(screen.Proposal{Current: g.instructions, Proposed: g.instructions + "\n" + meaning, Cases: examples}) == nil {
+			meant[label] = cmp.Or(meant[label], meaning)
+		}
 	}
 	lines := []string{"Choose the one label that fits best:"}
 	for _, label := range g.labels {

@@ -15,7 +15,7 @@ import (
 )
 
 func classifying(instructions string, items ...evidence.Item) *Assistant {
-	failed := evidence.Item{Question: "Where is my card?", Answer: "It is on its way.", Expected: []string{"card_arrival"}}
+	failed := evidence.Item{Question: "Where is the card of Marcell Ozuna?", Answer: "It is on its way.", Expected: []string{"card_arrival"}}
 	return &Assistant{
 		Task: errand.Improve, Content: variant.Content{Instructions: instructions}, Room: 1 << 20,
 		Evidence: evidence.Gather(append(items, failed)), Results: []Results{{Labels: []string{"card_arrival", "top_up"}}},
@@ -23,7 +23,7 @@ func classifying(instructions string, items ...evidence.Item) *Assistant {
 }
 
 func TestEveryLabelIsListedAsSpelledWhateverTheModelSays(t *testing.T) {
-	profile, _ := replying(t, `{"labels": [{"label": "Card_Arrival", "choose_when": "A card\nis late."}, {"label": "invented", "choose_when": "Never."}]}`)
+	profile, _ := replying(t, `{"labels": [{"label": "Card_Arrival", "choose_when": "A card\nis late."}, {"label": "top_up", "choose_when": "It speaks of Marcell Ozuna."}, {"label": "invented", "choose_when": "Never."}]}`)
 	result, _, err := classifying("Name the intent.").Call(t.Context(), llm.New(func(string) string { return "" }), profile, 0, nil)
 	suggestions := result.(*advice.Report).Suggestions
 	if err != nil || len(suggestions) != 1 || len(suggestions[0].Quotes) != 1 {
