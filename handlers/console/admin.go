@@ -14,7 +14,7 @@ import (
 )
 
 // bookkeeping is the state machines whose events are so many that they would bury the decisions.
-var bookkeeping = []string{"budget", "errand", "evaluation", "request", "shelf", "trail"}
+var bookkeeping = []string{"budget", "errand", "evaluation", "inbox", "notice", "request", "shelf", "trail"}
 
 type auditPage struct {
 	Events   []happening

@@ -315,4 +315,5 @@ function follow() {
 document.addEventListener("close", () => $("[aria-busy]") || refresh(), true);
 
 localise(document);
+for (const here of $$("nav > [aria-current]")) here.parentElement.scrollLeft = here.offsetLeft - innerWidth / 3; // on a phone
 if ($("main")?.dataset.follow) follow();
