@@ -12,7 +12,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: [-s -w] # the version comes from the tag, by way of Go's own build information
+    ldflags: ["-s -w -X pawl/handlers/cli.release={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
@@ -24,8 +24,8 @@ archives:
       - LICENSE
       - README.md
       - CHANGELOG.md
-      - docs/**/*
-      - docs/*
+      - CONTRIBUTING.md
+      - docs
       - src: bin/completions/*
         dst: completions
 

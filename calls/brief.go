@@ -141,7 +141,7 @@ func (b Brief) visible() (visible []dataset.Case) {
 
 // Labels lists the expected answers of a classification task, since a few misses show only a few of them.
 func Labels(mode scoring.Mode, cases []dataset.Case) []string {
-	if mode == scoring.Contains || mode == scoring.Judge { // an answer may then say more than what is expected
+	if mode != scoring.Equals { // a sentence may then be right, and a support bot must not be made to answer in labels
 		return nil
 	}
 	labels, answers := map[string]bool{}, 0

@@ -94,6 +94,7 @@ func TestWriterNeverSeesHeldOutCases(t *testing.T) {
 	brief := checked(t, samples(t, 18))
 	// This one passed while the dataset was still too small to hold any out.
 	brief.Lessons.passes = []Attempt{{sample: samples(t, 2)[1], text: "holdout label"}}
+	brief.Mode = scoring.Equals
 	if writer, _ := NewWriter(brief, model.Profile{}); writer.glossary == nil || strings.Contains(quote(writer.request.Messages), "holdout") {
 		t.Errorf("want a glossary of nothing held out: %v", writer.request.Messages)
 	}

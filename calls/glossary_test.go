@@ -47,7 +47,7 @@ func TestOtherWorkGetsTheWholeBrief(t *testing.T) {
 
 func TestShortAnswersAreLabelsOnlyIfNothingMoreMayBeSaid(t *testing.T) {
 	cases := slices.Repeat([]dataset.Case{{Expected: scoring.Acceptable{"two years"}}}, 4)
-	if Labels(scoring.Equals, cases) == nil || Labels(scoring.Contains, cases) != nil {
+	if Labels(scoring.Equals, cases) == nil || Labels(scoring.Contains, cases) != nil || Labels(scoring.Auto, cases) != nil {
 		t.Error("the way of grading was not heeded")
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -76,8 +77,7 @@ func Run(ctx context.Context, args []string, t Terminal, local ...*cobra.Command
 	if !strings.Contains(s.client.URL, "://") {
 		s.client.URL = "http://" + s.client.URL
 	}
-	saved, _ := os.ReadFile(t.KeyFile(s.client.URL)) // with no key, the server says that one is needed
-	s.client.Key = strings.TrimSpace(cmp.Or(t.Getenv("PAWL_KEY"), string(saved), t.Getenv("PAWL_ADMIN_KEY")))
+	s.readKey()
 
 	started := false
 	root := &cobra.Command{
@@ -162,8 +162,22 @@ func group(use, short string, members ...*cobra.Command) *cobra.Command {
 	return c
 }
 
+func (s *session) readKey() {
+	saved, _ := os.ReadFile(s.KeyFile(s.client.URL)) // with no key, the server says that one is needed
+	s.client.Key = strings.TrimSpace(cmp.Or(s.Getenv("PAWL_KEY"), string(saved), s.Getenv("PAWL_ADMIN_KEY")))
+}
+
+// call gives the local server a moment to start and to save its key, since "pawl serve &" is often the line before.
 func call[In, Out any](s *session, op *handlers.Operation[In, Out], in In) (Out, error) {
-	return api.Call(s.ctx, s.client, op, in)
+	for deadline := time.Now().Add(2 * time.Second); ; s.readKey() {
+		out, err := api.Call(s.ctx, s.client, op, in)
+		dial, _ := errors.AsType[*net.OpError](err)
+		unserved := dial != nil && dial.Op == "dial" || err != nil && s.client.Key == ""
+		if !unserved || s.client.URL != "http://"+DefaultAddress || time.Now().After(deadline) {
+			return out, err
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
 }
 
 // each visits every item of a list. paging is the part of the query that turns the pages.
