@@ -57,16 +57,20 @@ func pump[O any](w *Worker, s shift, lanes int, advance func(ended []O, room int
 	}
 }
 
-// maxAhead is the most claims that may wait for each lane.
-const maxAhead = 4
+const (
+	// maxAhead is the most claims that may wait for each lane.
+	maxAhead = 4
+	// A job of up to this many calls has little to gain, and so keeps a stop exact.
+	warmUp = 64
+)
 
 // pace is how long a job's calls take, and how long it takes to record and claim them.
 type pace struct{ call, turn mean }
 
 // ahead is how many calls to claim beyond the lanes, so that none idles while a turn is stored: those that start
-// in the time of two turns. A crash forfeits these too, so with a model that takes seconds there are none.
+// in the time of two turns. A crash forfeits these, and a stop does not hold them back; with a model that takes seconds there are none.
 func (p pace) ahead(lanes int) int {
-	if p.call.count <= 2*lanes {
+	if p.call.count <= warmUp {
 		return 0
 	}
 	return int(float64(lanes) * min(maxAhead, 2*p.turn.seconds/p.call.seconds))
