@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"pawl/handlers/cli"
 	"pawl/llm/simulated"
 )
 
@@ -116,12 +118,22 @@ func isJSON(ts *testscript.TestScript, _ bool, _ []string) {
 
 var listedCommand = regexp.MustCompile(`(?m)^  ([a-z]+) {2,}[A-Z]`)
 
+// helpOf starts the program only for the commands that it adds itself, since a hundred starts are slow under the race detector.
+func helpOf(t *testing.T, path []string) ([]byte, error) {
+	var help bytes.Buffer
+	args := append(slices.Clip(path), "--help")
+	if len(path) > 0 && cli.Run(t.Context(), args, cli.Terminal{Out: &help, Err: io.Discard, Getenv: func(string) string { return "" }}) == 0 {
+		return help.Bytes(), nil
+	}
+	c := exec.CommandContext(t.Context(), "pawl", args...)
+	c.Env = []string{"HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}
+	return c.Output()
+}
+
 func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
 	var visit func(path ...string)
 	visit = func(path ...string) {
-		c := exec.CommandContext(t.Context(), "pawl", append(path, "--help")...)
-		c.Env = []string{"HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}
-		help, err := c.Output()
+		help, err := helpOf(t, path)
 		_, examples, _ := strings.Cut(string(help), "Examples:\n")
 		if name := strings.Join(append([]string{"pawl"}, path...), " "); err != nil || !strings.Contains(examples, "  "+name+" ") && !strings.Contains(examples, "  "+name+"\n") {
 			t.Errorf("%s --help has no example: %v\n%s", name, err, help)

@@ -110,7 +110,7 @@ func (b *tab) press(labels ...string) {
 			const e = find(":is(button, a, summary, label.tick):not([aria-disabled])", args[0]);
 			if (!e) return [0, 0];
 			e.scrollIntoView({ block: "center" });
-			const { x, y, width, height } = e.getBoundingClientRect(), at = [x + Math.min(width / 2, 40), y + height / 2];
+			const { x, y, width, height } = e.getClientRects()[0], at = [x + Math.min(width / 2, 40), y + height / 2]; // a link may wrap
 			if (!e.contains(document.elementFromPoint(...at))) return [0, 0];
 			if (e.href && !e.hash && !e.download) e.addEventListener("click", () => (document.body.ariaBusy = "true"));
 			return at;`, label)
