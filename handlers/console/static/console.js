@@ -257,12 +257,15 @@ function morphChildren(parent, wanted) {
 }
 
 let latest = 0;
+let newest;
 
-async function refresh() {
-  const mine = ++latest;
+// refresh settles once the page is as new as when it was called, even if a later read is what shows that.
+const refresh = () => (newest = reread(++latest));
+
+async function reread(mine) {
   const response = await fetch(location.href, { headers: { Accept: "text/html" } }).catch(() => undefined);
   const page = response && new DOMParser().parseFromString(await response.text().catch(() => ""), "text/html");
-  if (mine !== latest) return;
+  if (mine !== latest) return newest;
   $("#offline").hidden = Boolean(page && $("main", page));
   if (response?.redirected) return location.assign(response.url);
   if (!page || !$("main", page)) return;
